@@ -1,0 +1,105 @@
+"""Directed springs in a box: an edge j -> i pulls i towards j, and leaves j alone.
+
+Away from walls and force clipping, a frame's 100 steps are one linear map. Every frame takes that map
+first, then re-integrates step by step only the runs for which it may be wrong. The two Cartesian
+coordinates never interact, so each is a *lane* of its own: all positions, then all velocities.
+"""
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.custom_batching import custom_vmap
+from jax.typing import ArrayLike
+
+from simulators.integrator import FORCE_LIMIT, STEP, STEPS_PER_FRAME, WALL, initial_state, integrate_frame
+
+LANES_PER_REPAIR = 16
+
+
+def springs(
+    key: Array, graph: Array, trajectories: int, frames: int = 49, stiffness: ArrayLike = 0.1
+) -> Array:
+    """Simulate from random states, which are not recorded. The features are x, y, vx and vy."""
+    start = initial_state(key, trajectories, graph.shape[0], spread=0.5)
+    return springs_from(start, graph, frames, stiffness)
+
+
+@jax.default_matmul_precision("highest")
+def springs_from(start: Array, graph: Array, frames: int, stiffness: ArrayLike = 0.1) -> Array:
+    """The ``frames`` frames that follow ``start``, of shape ``(trajectory, node, 4)``."""
+    nodes = graph.shape[0]
+    chex.assert_shape(start, (None, nodes, 4))
+    links = jnp.asarray(graph, start.dtype)
+    coupling = stiffness * (links - jnp.diag(links.sum(axis=0)))  # force = position @ coupling
+    frame_map = _frame_map(coupling)
+
+    def extremes(lanes: Array) -> Array:
+        position = lanes[:, :nodes]
+        return jnp.stack([jnp.abs(position).max(axis=1), jnp.abs(position @ coupling).max(axis=1)])
+
+    def advance(carry: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
+        lanes, before = carry
+        linear = lanes @ frame_map
+        after = extremes(linear)
+        suspect = _may_leave_linear_regime(jnp.maximum(before, after), coupling)
+
+        def repair() -> tuple[Array, Array]:
+            exact = _reintegrate(suspect, lanes, linear, coupling)
+            return exact, extremes(exact)
+
+        carry = jax.lax.cond(_any_in_batch(suspect), repair, lambda: (linear, after))
+        return carry, carry[0]
+
+    lanes = jnp.reshape(start, (-1, nodes, 2, 2)).transpose(0, 3, 2, 1).reshape(-1, 2 * nodes)
+    _, history = jax.lax.scan(advance, (lanes, extremes(lanes)), length=frames)
+    return history.reshape(frames, -1, 2, 2, nodes).transpose(1, 0, 4, 3, 2).reshape(-1, frames, nodes, 4)
+
+
+def _frame_map(coupling: Array) -> Array:
+    identity = jnp.eye(coupling.shape[0], dtype=coupling.dtype)
+    step = jnp.block([[identity + STEP**2 * coupling, STEP * coupling], [STEP * identity, identity]])
+    return jnp.linalg.matrix_power(step, STEPS_PER_FRAME)
+
+
+def _may_leave_linear_regime(extremes: Array, coupling: Array) -> Array:
+    """Bound position and force inside a frame from their largest magnitudes at its two ends.
+
+    Over a time h, a curve strays from its chord by at most h^2 / 8 times its second derivative. That
+    of the position is the force, and that of the force is the coupling applied to the force.
+    """
+    position, force = extremes
+    sag = (STEP * STEPS_PER_FRAME) ** 2 / 8
+    slack = 1 - sag * jnp.abs(coupling).sum(axis=0).max()
+    return (force >= FORCE_LIMIT * slack) | (position * slack + sag * force >= WALL * slack)
+
+
+def _reintegrate(suspect: Array, lanes: Array, linear: Array, coupling: Array) -> Array:
+    """Replace the suspect lanes of ``linear`` by stepwise integration, a few lanes at a time."""
+    count = lanes.shape[0]
+    padded = -(-count // LANES_PER_REPAIR) * LANES_PER_REPAIR
+    queue = jnp.nonzero(suspect, size=padded, fill_value=count)[0]
+
+    def integrate(group: Array) -> Array:
+        position, velocity = jnp.split(lanes.at[group].get(mode="clip"), 2, axis=1)
+        return jnp.concatenate(integrate_frame(lambda x: x @ coupling, position, velocity), axis=1)
+
+    def skip(group: Array) -> Array:
+        return jnp.zeros((group.size, lanes.shape[1]), lanes.dtype)
+
+    exact = jax.lax.map(
+        lambda group: jax.lax.cond(_any_in_batch(group < count), jax.checkpoint(integrate), skip, group),
+        queue.reshape(-1, LANES_PER_REPAIR),
+    )
+    return linear.at[queue].set(exact.reshape(padded, -1), mode="drop")
+
+
+@custom_vmap
+def _any_in_batch(flags: Array) -> Array:
+    """``any`` that also reduces over vmapped axes; a ``cond`` on a batched flag would run both branches."""
+    return jnp.any(flags)
+
+
+@_any_in_batch.def_vmap
+def _any_in_batch_rule(_size: int, _batched: list[bool], flags: Array) -> tuple[Array, bool]:
+    return _any_in_batch(flags), False
