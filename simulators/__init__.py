@@ -6,6 +6,7 @@ float type, so call inside ``jax.enable_x64(True)`` for float64.
 """
 
 from simulators.graphs import landscape_graph, social_graph, vascular_graph
+from simulators.lorenz import lorenz96, lorenz96_from, lorenz96_graph
 from simulators.netsims import netsims, netsims_from
 from simulators.noise import add_noise
 from simulators.springs import springs, springs_from
@@ -13,6 +14,9 @@ from simulators.springs import springs, springs_from
 __all__ = [
     "add_noise",
     "landscape_graph",
+    "lorenz96",
+    "lorenz96_from",
+    "lorenz96_graph",
     "netsims",
     "netsims_from",
     "social_graph",

@@ -31,7 +31,7 @@ def springs_from(start: Array, graph: Array, frames: int, stiffness: ArrayLike =
     nodes = graph.shape[0]
     chex.assert_shape(start, (None, nodes, 4))
     links = jnp.asarray(graph, start.dtype)
-    coupling = stiffness * (links - jnp.diag(links.sum(axis=0)))  # force = position @ coupling
+    coupling = (links - jnp.diag(links.sum(axis=0))) * stiffness  # force = position @ coupling
     frame_map = _frame_map(coupling)
 
     def extremes(lanes: Array) -> Array:

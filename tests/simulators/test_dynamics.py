@@ -3,9 +3,19 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax.test_util import check_grads
+from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 
-from simulators import add_noise, netsims, netsims_from, social_graph, springs, springs_from
+from simulators import (
+    add_noise,
+    lorenz96_from,
+    lorenz96_graph,
+    netsims,
+    netsims_from,
+    social_graph,
+    springs,
+    springs_from,
+)
 
 pytestmark = pytest.mark.usefixtures("x64")
 
@@ -95,3 +105,14 @@ def test_noise_levels_set_the_deviation():
     levels = jnp.arange(6.0)
     noisy = jax.vmap(lambda level: add_noise(jax.random.key(0), jnp.ones(50_000), level))(levels)
     np.testing.assert_allclose(noisy.std(axis=1), 0.02 * levels, rtol=0.02, atol=1e-12)
+
+
+def test_lorenz96_matches_scipy_and_its_graph_is_the_jacobian_pattern(rng):
+    def velocity(_, x):
+        return np.array([(x[(i + 1) % 6] - x[i - 2]) * x[i - 1] - x[i] + 10 for i in range(6)])
+
+    start = rng.normal(size=6)
+    expected = solve_ivp(velocity, (0, 0.5), start, rtol=1e-11, atol=1e-11).y[:, -1]
+    np.testing.assert_allclose(lorenz96_from(start[None, :, None], 10)[0, -1, :, 0], expected, atol=1e-5)
+    moved = np.array([velocity(0, start + nudge) != velocity(0, start) for nudge in np.eye(6)])
+    np.testing.assert_array_equal(lorenz96_graph(6), moved & ~np.eye(6, dtype=bool))

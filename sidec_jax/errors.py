@@ -1,0 +1,34 @@
+"""The errors that the host layer raises."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile
+
+
+class InputError(ValueError):
+    """The data or a setting cannot be used. The message names the cause."""
+
+
+class CheckpointError(InputError):
+    """A checkpoint cannot be read. The message names its folder."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Put the file's name before any complaint about its content, ours or a parsing library's."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (OSError, ValueError, EOFError, SyntaxError, csv.Error, BadZipFile) as error:
+        raise InputError(f"{path} cannot be read: {error}") from error
+
+
+def some(names: Iterable[object], most: int = 6) -> str:
+    """A short, quoted list for a message."""
+    quoted = [repr(str(name)) for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")

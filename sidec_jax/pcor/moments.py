@@ -1,0 +1,86 @@
+"""Weighted means and centred sums of products, which merge across chunks, runs and devices."""
+
+from typing import NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+# Below this width, one product is faster than the smaller ones that would exploit its symmetry.
+SMALLEST_SPLIT = 192
+
+
+class Moments(NamedTuple):
+    """Sufficient statistics of weighted rows.
+
+    Attributes:
+        rows: The number of rows with a positive weight.
+        weight: The sum of the weights.
+        mean: The weighted mean, ``(column,)``.
+        scatter: The weighted sum of centred products, ``(column, column)``.
+    """
+
+    rows: Array
+    weight: Array
+    mean: Array
+    scatter: Array
+
+    @property
+    def covariance(self) -> Array:
+        return self.scatter / positive_or_one(self.weight)[..., None, None]
+
+
+def positive_or_one(values: Array) -> Array:
+    """A safe divisor, masked before the division so that gradients stay finite too."""
+    return jnp.where(values > 0, values, 1)
+
+
+@jax.default_matmul_precision("highest")
+def row_moments(rows: Array, weights: Array) -> Moments:
+    """Moments of ``(row, column)`` values. A row of weight zero is ignored, whatever it holds."""
+    chex.assert_shape(rows, (weights.shape[0], None))
+    used = weights > 0
+    rows = jnp.where(used[:, None], rows, 0)
+    weights = weights.astype(rows.dtype)
+    mean = weights @ rows / positive_or_one(weights.sum())
+    root = used * jnp.sqrt(positive_or_one(weights))
+    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, _gram(root[:, None] * (rows - mean)))
+
+
+def _gram(rows: Array) -> Array:
+    if rows.shape[1] < SMALLEST_SPLIT:
+        return rows.T @ rows
+    left, right = jnp.array_split(rows, 2, axis=1)
+    cross = left.T @ right
+    return jnp.block([[_gram(left), cross], [cross.T, _gram(right)]])
+
+
+def merge(first: Moments, second: Moments) -> Moments:
+    """The moments of both sets of rows. Sums stay centred, so a large offset costs no accuracy."""
+    weight = first.weight + second.weight
+    share = second.weight / positive_or_one(weight)
+    gap = second.mean - first.mean
+    between = (first.weight * share)[..., None, None] * gap[..., :, None] * gap[..., None, :]
+    return Moments(
+        first.rows + second.rows,
+        weight,
+        first.mean + share[..., None] * gap,
+        first.scatter + second.scatter + between,
+    )
+
+
+def lagged_moments(series: Array, lag: int = 1, weights: Array | None = None) -> Moments:
+    """Moments of the rows ``[z(t - lag), z(t)]``, or of ``z(t)`` alone if ``lag`` is zero.
+
+    Args:
+        series: ``(trajectory, time, node)``. Rows never cross the end of a trajectory, and a NaN
+            removes only the rows that contain it.
+        lag: The shift, in frames.
+        weights: One per row, ``(trajectory, time - lag)``.
+    """
+    chex.assert_rank(series, 3)
+    rows = jnp.concatenate([series[:, :-lag], series[:, lag:]], axis=-1) if lag else series
+    complete = ~jnp.isnan(rows).any(axis=-1)
+    weights = complete * (1.0 if weights is None else weights)
+    return row_moments(rows.reshape(-1, rows.shape[-1]), jnp.ravel(weights))

@@ -1,0 +1,72 @@
+"""SIDEC's lag-shifted partial correlations, and their symmetric form.
+
+Entry ``[j, i]`` of a shifted kernel is the partial correlation of z_i(t) with z_j(t - 1), given every
+other z_k(t - 1) except the target's own. Both kernels read ``lagged_moments(z)``.
+"""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from sidec_jax.pcor.linalg import inverse, regular_correlation, ridge, whitener, without_diagonal
+from sidec_jax.pcor.moments import Moments
+
+ELEMENTS_PER_BATCH = 2**25
+
+
+@jax.default_matmul_precision("highest")
+def shifted_pcor(moments: Moments) -> Array:
+    """All n problems from one factorisation, in O(n^3) time and O(n^2) memory.
+
+    Each target is regressed on the whole past; removing its own past is then a rank-one downdate.
+    """
+    past, cross, present_variance = _blocks(moments)
+    whiten = whitener(past)
+    explained = whiten @ cross
+    precision, slope = whiten.T @ whiten, whiten.T @ explained
+    residual = jnp.maximum(present_variance - jnp.sum(explained**2, axis=0), ridge(past))
+
+    own_precision, own_slope = jnp.diag(precision), jnp.diag(slope)
+    slope = slope - precision * own_slope / own_precision
+    residual = residual + own_slope**2 / own_precision
+    # A precision in a correlation matrix is at least one; the bound also keeps the diagonal finite.
+    source_precision = jnp.maximum(own_precision[:, None] - precision**2 / own_precision, 0.5)
+    return without_diagonal(slope * jax.lax.rsqrt(slope**2 + residual * source_precision))
+
+
+@jax.default_matmul_precision("highest")
+def shifted_pcor_literal(moments: Moments) -> Array:
+    """The paper's form: a batched inversion of n covariance matrices, in O(n^4) time."""
+    past, cross, present_variance = _blocks(moments)
+    nodes = past.shape[0]
+
+    def column(target: Array) -> Array:
+        swapped = cross[:, target].at[target].set(present_variance[target])
+        return _from_precision(inverse(past.at[target].set(swapped).at[:, target].set(swapped)))[target]
+
+    return jax.lax.map(column, jnp.arange(nodes), batch_size=max(1, ELEMENTS_PER_BATCH // nodes**2)).T
+
+
+@jax.default_matmul_precision("highest")
+def symmetric_pcor(moments: Moments) -> Array:
+    """Partial correlations within a frame, given all other nodes, from ``lagged_moments(z, lag=0)``."""
+    return _from_precision(inverse(regular_correlation(moments.scatter)))
+
+
+KERNELS: dict[str, Callable[[Moments], Array]] = {
+    "closed-form": shifted_pcor,
+    "literal": shifted_pcor_literal,
+}
+
+
+def _blocks(moments: Moments) -> tuple[Array, Array, Array]:
+    joint = regular_correlation(moments.scatter)
+    nodes = joint.shape[0] // 2
+    return joint[:nodes, :nodes], joint[:nodes, nodes:], jnp.diag(joint)[nodes:]
+
+
+def _from_precision(precision: Array) -> Array:
+    scale = jax.lax.rsqrt(jnp.diag(precision))
+    return without_diagonal(jnp.clip(-(precision + precision.T) / 2 * jnp.outer(scale, scale), -1, 1))

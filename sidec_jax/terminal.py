@@ -1,0 +1,79 @@
+"""What the command and the experiment scripts share: messages, exit statuses, tables and progress."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sidec_jax.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Takes what is being done now and, if known, the share of the work that is finished.
+Report = Callable[[str, float | None], None]
+
+
+def silent(_activity: str, _share: float | None) -> None:
+    """A ``Report`` that shows nothing."""
+
+
+@contextmanager
+def progress(log_in_pipe: bool = False) -> Iterator[Report]:
+    """A progress bar on a terminal. A pipe gets nothing, or if asked a line whenever the share grows."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    if not sys.stderr.isatty():
+        logged = set()
+
+        def log(activity: str, share: float | None) -> None:
+            if share is not None and share not in logged:
+                logged.add(share)
+                print(f"{share:4.0%}  {activity}", file=sys.stderr)
+
+        yield log if log_in_pipe else silent
+        return
+    columns = (
+        SpinnerColumn(),
+        BarColumn(20),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda activity, share: bar.update(task, description=activity, completed=0.999 * (share or 0))
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    print(table.to_string(index=False, float_format="{:.4g}".format, na_rep="-"))
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    """Turn bad input into a message and exit status 2, and Ctrl-C into status 130."""
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        raise SystemExit(130) from None
+
+
+def use_compilation_cache() -> None:
+    """Keep compiled programs between runs. This is a global setting, so only programs call it."""
+    import jax
+    import platformdirs
+
+    with suppress(OSError):  # without a writable cache, runs are only slower
+        folder = Path(
+            jax.config.values["jax_compilation_cache_dir"] or platformdirs.user_cache_path("sidec_jax")
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -1,0 +1,1 @@
+"""The variational dynamics encoder. Its modules import Flax, so import them by name where needed."""
