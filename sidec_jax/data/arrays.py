@@ -1,0 +1,49 @@
+"""Arrays in any axis order, as trajectories."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sidec_jax.data.trajectories import Trajectories, numbered
+from sidec_jax.errors import InputError
+
+AXES = ("trajectory", "time", "node", "feature")
+USUAL_AXES = {2: AXES[1:3], 3: AXES[:3], 4: AXES}
+
+
+def read_npy(path: Path) -> np.ndarray:
+    """Map the file into memory. That refuses Python objects, so nothing is ever unpickled."""
+    return np.lib.format.open_memmap(path, mode="r")
+
+
+def from_array(array: Any, axes: str | None = None, names: Sequence[str] | None = None) -> Trajectories:
+    values = _numeric(array)
+    order = tuple(axes.replace(",", " ").split()) if axes else USUAL_AXES.get(values.ndim)
+    if order is None:
+        raise InputError(
+            f"The array has shape {values.shape}. Expected (time, node), (trajectory, time, node) "
+            "or (trajectory, time, node, feature)."
+        )
+    if not {"time", "node"} <= set(order) <= set(AXES) or not len(set(order)) == len(order) == values.ndim:
+        raise InputError(
+            f"The axes {axes!r} do not describe an array of shape {values.shape}. "
+            "Name each axis once: time and node, and trajectory or feature if present."
+        )
+    note = f"Read an array of shape {values.shape} as ({', '.join(order)})."
+    values = values.transpose([order.index(axis) for axis in AXES if axis in order])
+    values = np.expand_dims(values, [place for place, axis in enumerate(AXES) if axis not in order])
+    return Trajectories(list(values), tuple(names or numbered(values.shape[2])), (note,))
+
+
+def _numeric(array: Any) -> np.ndarray:
+    try:
+        values = np.asanyarray(array)
+        if values.dtype.kind not in "biufO":
+            raise TypeError(f"it holds {values.dtype}")
+        if values.dtype.kind == "O" or np.ma.isMaskedArray(values):
+            return np.ma.filled(values.astype(float), np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The data is not an array of real numbers: {error}.") from None
+    return np.asarray(values)

@@ -1,0 +1,18 @@
+"""What a user can say about a file where a guess would be unsafe."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each field left as ``None`` is worked out from the input. See ``sidec_jax.load``."""
+
+    time: str | None = None
+    trajectory: str | None = None
+    node: str | None = None
+    ignore: tuple[str, ...] = ()
+    header_row: int | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+    axes: str | None = None
+    key: str | None = None

@@ -1,0 +1,99 @@
+"""The one container that every reader fills and every method reads."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sidec_jax.errors import InputError, some
+
+CELLS_PER_CHUNK = 2**21
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trajectories:
+    """Runs of the same nodes, sampled at equal steps.
+
+    Attributes:
+        runs: One ``(time, node, feature)`` array per trajectory; lengths may differ. NaN marks a
+            missing value, and a frame that is all NaN is a gap in time.
+        names: The nodes' names.
+        notes: How the input was understood, and what was left out.
+    """
+
+    runs: Sequence[np.ndarray]
+    names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not len(self.runs) or not all(run.size for run in self.runs):
+            raise InputError("The data is empty, or has an empty trajectory.")
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise InputError(f"More than one node is named {some(repeated)}.")
+        for index, run in enumerate(self.runs):
+            if run.ndim != 3 or run.shape[1:] != (self.nodes, self.features):
+                raise InputError(
+                    f"Trajectory {index} has shape {run.shape}, "
+                    f"not (time, {self.nodes} nodes, {self.features} features)."
+                )
+            if np.isinf(run).any():
+                time, node, _ = np.argwhere(np.isinf(run))[0]
+                raise InputError(
+                    f"Node {self.names[node]!r} has an infinite value at frame {time} of trajectory {index}. "
+                    "Use NaN for a missing value."
+                )
+
+    @property
+    def nodes(self) -> int:
+        return len(self.names)
+
+    @property
+    def features(self) -> int:
+        return self.runs[0].shape[-1]
+
+    @property
+    def frames(self) -> int:
+        """The number of frames in all runs together."""
+        return sum(map(len, self.runs))
+
+    @property
+    def values(self) -> np.ndarray:
+        """A ``(trajectory, time, node, feature)`` copy, with shorter runs padded by NaN."""
+        padded = np.full((len(self.runs), max(map(len, self.runs)), self.nodes, self.features), np.nan)
+        for row, run in zip(padded, self.runs, strict=True):
+            row[: len(run)] = run
+        return padded
+
+    def chunks(self, reach: int) -> Iterator[np.ndarray]:
+        """Equal ``(1, time, node, feature)`` float64 pieces that hold each span of ``reach`` steps once.
+
+        Runs are laid end to end with ``reach`` gaps between them, which no row can bridge. Few piece
+        lengths exist, so data of a new length rarely needs a new compilation.
+        """
+        wanted = min(self.frames + reach * (len(self.runs) - 1), CELLS_PER_CHUNK // self.runs[0][0].size)
+        grain = max(256, 2 ** (wanted.bit_length() - 2))
+        shape = (reach + max(1, -(-wanted // grain)) * grain, self.nodes, self.features)
+        gap = np.full((reach, *shape[1:]), np.nan)
+        chunk, filled = np.full(shape, np.nan), 0
+        for rest in (part for run in self.runs for part in (gap, run)):
+            while len(rest):
+                if filled == len(chunk):
+                    yield chunk[None]
+                    overlap, chunk, filled = chunk[filled - reach :], np.full(shape, np.nan), reach
+                    chunk[:reach] = overlap
+                taken, rest = rest[: len(chunk) - filled], rest[len(chunk) - filled :]
+                chunk[filled : filled + len(taken)] = taken
+                filled += len(taken)
+        yield chunk[None]
+
+    def __repr__(self) -> str:
+        return (
+            f"Trajectories({len(self.runs)} runs, {self.frames} frames, "
+            f"{self.nodes} nodes, {self.features} features)"
+        )
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    """The names of unnamed nodes."""
+    return tuple(map(str, range(count)))

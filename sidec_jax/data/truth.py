@@ -1,0 +1,167 @@
+"""True graphs, from files and objects, as a boolean ``[source, target]`` matrix in the data's order."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from sidec_jax.data import archives, dosi, text
+from sidec_jax.data.arrays import read_npy
+from sidec_jax.data.columns import label_text
+from sidec_jax.errors import InputError, reading, some
+
+SOURCE_WORDS = {"source", "from", "cause", "regulator", "tf", "gene1", "parent", "src", "upstream"}
+TARGET_WORDS = {"target", "to", "effect", "gene2", "child", "dst", "downstream"}
+# In a third column with one of these names, zero does not mean "no edge".
+ATTRIBUTE_WORDS = {"lag", "delay", "cost", "distance"}
+
+
+def load_truth(truth: Any, names: Sequence[str]) -> np.ndarray:
+    """Read a path, a matrix, a DataFrame, a networkx graph or a list of (source, target) pairs."""
+    if isinstance(truth, str | os.PathLike):
+        with reading(path := Path(truth).expanduser()):
+            return _read_file(path, names)
+    if isinstance(truth, nx.Graph):
+        return edge_matrix(truth.to_directed().edges(), names)
+    if isinstance(truth, pd.DataFrame):
+        square = len(truth) == truth.shape[1] and set(truth.index) == set(truth.columns)
+        if square and isinstance(truth.columns, pd.RangeIndex):
+            return _from_matrix(truth.sort_index(), names)
+        table = truth.reset_index() if square else truth
+        head = [] if isinstance(truth.columns, pd.RangeIndex) else [table.columns]
+        rows = [[label_text(cell) for cell in row] for row in [*head, *table.to_numpy(object)]]
+        return _from_rows(dict(enumerate(rows)), names)
+    if isinstance(truth, list | tuple | set) and all(_is_pair(item, names) for item in truth):
+        return edge_matrix(truth, names)
+    return _from_matrix(truth, names)
+
+
+def edge_matrix(edges: Iterable[Sequence[Any]], names: Sequence[str]) -> np.ndarray:
+    """Mark (source, target) pairs, given by name."""
+    labels = [unicodedata.normalize("NFC", label_text(end)) for edge in edges for end in edge]
+    ends = _positions(labels, names).reshape(-1, 2)
+    matrix = np.zeros((len(names), len(names)), bool)
+    matrix[ends[:, 0], ends[:, 1]] = True
+    return matrix
+
+
+def _is_pair(item: Any, names: Sequence[str]) -> bool:
+    """With two nodes, a list of two numbers is a row of a matrix."""
+    if not isinstance(item, list | tuple) or len(item) != 2:
+        return False
+    return len(names) > 2 or isinstance(item, tuple) or isinstance(item[0], str)
+
+
+def _read_file(path: Path, names: Sequence[str]) -> np.ndarray:
+    if path.suffix.lower() == ".npy":
+        matrix = _from_matrix(read_npy(path), names)
+        return matrix.T if dosi.FILE_NAME.fullmatch(path.name) else matrix
+    if path.suffix.lower() in archives.SUFFIXES:
+        matrix, own = archives.read_truth(path)
+        if own is None:
+            return _from_matrix(matrix, names)
+        return edge_matrix(
+            [(own[source], own[target]) for source, target in np.argwhere(_from_matrix(matrix, own))], names
+        )
+    rows, _ = text.read_rows(path)
+    width = text.usual_width(rows)
+    rows = {line: row for line, row in rows.items() if any(row) and not row[0].startswith("# ")}
+    first = next((line for line, row in rows.items() if sum(map(bool, row)) >= max(2, width / 2)), 0)
+    return _from_rows({line: row for line, row in rows.items() if line >= first}, names)
+
+
+def _from_matrix(matrix: Any, names: Sequence[str]) -> np.ndarray:
+    try:
+        values = np.asarray(matrix, float)
+    except (TypeError, ValueError):
+        raise InputError("The truth is neither a matrix of numbers nor a list of pairs.") from None
+    if np.isnan(values).any():
+        raise InputError("The true matrix has missing values.")
+    links = values != 0
+    if links.ndim == 3 and len(links):
+        if (links != links[0]).any():
+            raise InputError("Each trajectory has a true graph of its own, so no pooled graph can be scored.")
+        links = links[0]
+    if links.shape != (len(names), len(names)):
+        raise InputError(f"The true matrix has shape {values.shape}, but the data has {len(names)} nodes.")
+    return links
+
+
+def _from_rows(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
+    """Tell a matrix, with or without names, from an edge list."""
+    size, table = len(names), list(rows.values())
+    if not table or len(table[0]) < 2:
+        raise InputError("The truth needs a source and a target in each row, or a square matrix.")
+    head = [unicodedata.normalize("NFC", cell) for cell in table[0][-size:]]
+    if (
+        len(table) == size + 1
+        and set(head) == set(names)
+        and all(_is_matrix_row(row[-size:]) for row in table[1:])
+    ):
+        sources = [row[0] for row in table[1:]] if len(table[1]) > size else head
+        links = np.argwhere([[_is_link(cell) for cell in row[-size:]] for row in table[1:]])
+        return edge_matrix([(sources[row], head[column]) for row, column in links], names)
+    if (
+        len(table) == len(table[0])
+        and all(map(_is_matrix_row, table))
+        and (len(table) == size or len(table) > 3)
+    ):
+        return _from_matrix([[_is_link(cell) for cell in row] for row in table], names)
+    return _from_edge_list(rows, names)
+
+
+def _is_matrix_row(row: list[str]) -> bool:
+    return all(text.is_number(cell) or cell.lower() in ("", "true", "false") for cell in row)
+
+
+def _is_link(cell: str) -> bool:
+    return not re.fullmatch(r"|false|no|[+-]?0*[.,]?0+(e[+-]?\d+)?|0\.", cell.lower())
+
+
+def _from_edge_list(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
+    first = min(rows)
+    words = [cell.lower() for cell in rows[first]]
+    source = next((place for place, word in enumerate(words) if word in SOURCE_WORDS), None)
+    target = next((place for place, word in enumerate(words) if word in TARGET_WORDS), None)
+    has_header = source is not None and target is not None
+    if source is None or target is None:
+        source, target = 0, 1
+        has_header = not any(cell in names or text.is_number(cell) for cell in rows[first][:2])
+    body = {line: row for line, row in rows.items() if line != first or not has_header}
+    for line, row in body.items():
+        if len(row) <= max(source, target) or not row[source] or not row[target]:
+            raise InputError(f"Row {line} needs a source and a target.")
+    edges = list(body.values())
+    flag = max(source, target) + 1
+    flagged = all(len(row) > flag for row in rows.values()) and words[flag] not in ATTRIBUTE_WORDS
+    # Without a header, only a column of zeros and ones is a gold standard's flag; others are lags.
+    if flagged and (has_header or {row[flag] for row in edges} <= {"0", "1", "0.0", "1.0"}):
+        edges = [row for row in edges if not row[flag] or _is_link(row[flag])]
+    return edge_matrix([(row[source], row[target]) for row in edges], names)
+
+
+def _positions(labels: list[str], names: Sequence[str]) -> np.ndarray:
+    """Find labels among the names. Bare numbers may also end the names (7 for S7), or count the nodes."""
+    names = [unicodedata.normalize("NFC", name) for name in names]
+    spellings = [names]
+    if not any(name.isdecimal() for name in names):
+        if len({name.rstrip("0123456789") for name in names}) == 1:
+            spellings.append([re.sub(r".*?0*(\d+)$", r"\1", name) for name in names])
+        # A count is unambiguous only if it shows where it starts.
+        spellings += [
+            [str(place + start) for place in range(len(names))]
+            for start, telltale in enumerate(["0", str(len(names))])
+            if telltale in labels
+        ]
+    for spelling in spellings:
+        place = {name: position for position, name in enumerate(spelling)}
+        if place.keys() >= set(labels):
+            return np.array([place[label] for label in labels], int)
+    unknown = [label for label in dict.fromkeys(labels) if label not in names]
+    raise InputError(f"The data has no node named {some(unknown)}. Its nodes are {some(names)}.")

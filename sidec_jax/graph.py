@@ -1,0 +1,93 @@
+"""The result of every method."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+COLUMNS = {
+    "score": "scores",
+    "weight": "weights",
+    "lag": "lags",
+    "p": "p",
+    "q": "q",
+    "selected": "selected",
+    "directed": "directed",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Evidence for every ordered pair of nodes, as ``[source, target]`` NumPy matrices.
+
+    Attributes:
+        names: The nodes' names.
+        scores: Higher means more likely an edge. Finite, with a zero diagonal.
+        selected: The edges that the method calls.
+        directed: False where the only evidence lies within one time step.
+        weights: The signed size of the effect. Like the next three, ``None`` if the method has none.
+        lags: The delay of the effect, in frames.
+        p: The p-value.
+        q: The lowest false discovery rate at which the edge would be called.
+        stability: The share of bootstrap resamplings that select the edge, if any were asked for.
+        method: The method's name.
+        settings: What the method was given, and what it chose.
+        notes: How the data was read, and what was wrong with it.
+    """
+
+    names: tuple[str, ...]
+    scores: np.ndarray
+    selected: np.ndarray
+    directed: np.ndarray
+    weights: np.ndarray | None = None
+    lags: np.ndarray | None = None
+    p: np.ndarray | None = None
+    q: np.ndarray | None = None
+    stability: np.ndarray | None = None
+    method: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every ordered pair, best first."""
+        source, target = np.nonzero(~np.eye(len(self.names), dtype=bool))
+        names = np.array(self.names, object)
+        frame = pd.DataFrame({"source": names[source], "target": names[target]})
+        for column, attribute in COLUMNS.items():
+            matrix = getattr(self, attribute)
+            frame[column] = np.nan if matrix is None else matrix[source, target]
+        if self.stability is not None:
+            frame["stability"] = self.stability[source, target]
+        return frame.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+    def to_networkx(self) -> "nx.DiGraph":
+        """All nodes and the selected edges, with the columns of ``to_frame`` as attributes."""
+        import networkx as nx
+
+        edges = self.to_frame().query("selected").drop(columns="selected").dropna(axis=1)
+        network = nx.DiGraph()
+        network.add_nodes_from(self.names)
+        network.add_edges_from(
+            (row.pop("source"), row.pop("target"), row) for row in edges.to_dict("records")
+        )
+        return network
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write edges.csv into ``folder``."""
+        from sidec_jax.results import save
+
+        save(self, Path(folder))
+
+    def __repr__(self) -> str:
+        return f"Graph({self.method!r}, {len(self.names)} nodes, {self.selected.sum()} edges selected)"
+
+
+def off_diagonal(matrix: np.ndarray) -> np.ndarray:
+    return matrix[~np.eye(len(matrix), dtype=bool)]
