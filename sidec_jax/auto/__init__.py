@@ -1,0 +1,13 @@
+"""The default estimator.
+
+On the host, ``make_plan`` looks at a bounded sample and fixes every choice. The pure core then applies
+that ``Plan``: ``accumulate`` turns a chunk into moments, and ``weigh_evidence`` turns merged moments
+into scores and calls. Both work under ``jit``, ``vmap`` and ``grad``.
+"""
+
+from sidec_jax.auto.evidence import Evidence, weigh_evidence
+from sidec_jax.auto.plan import Choices, Plan
+from sidec_jax.auto.planner import make_plan
+from sidec_jax.auto.rows import accumulate
+
+__all__ = ["Choices", "Evidence", "Plan", "accumulate", "make_plan", "weigh_evidence"]

@@ -1,0 +1,49 @@
+"""Which way a same-step link more likely runs, from the shape of the residuals' distribution.
+
+If y = b x + e with x and e independent and not Gaussian, then x and e together are further from Gaussian
+than y and the reverse regression's residual are. The difference in negentropy is a log-likelihood ratio
+(Hyvarinen and Smith, 2013). It moves only the ranking: such an edge is still reported as undirected.
+"""
+
+import numpy as np
+
+from sidec_jax.auto.sample import Rows
+from sidec_jax.auto.selection import Model
+
+LINKS_PER_NODE = 4
+MOST_CELLS = 2**22
+# The usual two-term approximation of negentropy: a log cosh term for tails, and an odd term for skew.
+TAIL_WEIGHT, GAUSSIAN_LOG_COSH, SKEW_WEIGHT = 79.047, 0.37457, 7.4129
+
+
+def orient(rows: Rows, model: Model) -> np.ndarray:
+    """Antisymmetric log odds, ``[source, target]``; zero but for the clearest links of scalar nodes."""
+    odds = np.zeros((rows.nodes, rows.nodes))
+    if rows.features > 1:
+        return odds
+    residual = _standardised(rows.values @ model.loadings(rows))
+    correlation = residual.T @ residual / len(residual)
+    first, second = np.nonzero(np.triu(correlation**2 * len(residual) > 4, 1))
+    strongest = np.argsort(-np.abs(correlation[first, second]), kind="stable")[: LINKS_PER_NODE * rows.nodes]
+    first, second = first[strongest], second[strongest]
+    residual = residual[: MOST_CELLS // max(1, len(first))]
+    alone = _negentropy(residual)
+
+    def fit(cause: np.ndarray, effect: np.ndarray) -> np.ndarray:
+        return alone[cause] + _negentropy(
+            residual[:, effect] - correlation[cause, effect] * residual[:, cause]
+        )
+
+    odds[first, second] = len(residual) * (fit(first, second) - fit(second, first))
+    return odds - odds.T
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    values = values - values.mean(axis=0)
+    return values / np.maximum(values.std(axis=0), 1e-12)
+
+
+def _negentropy(values: np.ndarray) -> np.ndarray:
+    unit = _standardised(values)
+    tails = np.log(np.cosh(unit.clip(-50, 50))).mean(axis=0) - GAUSSIAN_LOG_COSH
+    return TAIL_WEIGHT * tails**2 + SKEW_WEIGHT * (unit * np.exp(-(unit**2) / 2)).mean(axis=0) ** 2

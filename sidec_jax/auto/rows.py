@@ -1,0 +1,78 @@
+"""From frames to weighted rows and their moments.
+
+The planner builds rows from NumPy arrays and the core from JAX arrays, so this code takes its functions
+from the array it is given.
+"""
+
+import chex
+from jax import Array
+
+from sidec_jax.auto.plan import AnyArray, Design, Weighting
+from sidec_jax.pcor.moments import Moments, row_moments
+
+# Factors are clipped at this many deviations, so that no single row can dominate a product.
+FACTOR_LIMIT = 5.0
+# Without noise, every tiny leak would explain all that is left. The floor on the residual variance is a
+# share of the increment's, plus a share of the level's for quantities that hardly ever change.
+INCREMENT_FLOOR = 1e-2
+LEVEL_FLOOR = 1e-8
+
+
+def accumulate(design: Design, chunk: Array) -> Moments:
+    """The moments of a ``(trajectory, time, node, feature)`` chunk. NaN removes the rows it touches."""
+    chex.assert_shape(chunk, (None, None, *design.origin.shape))
+    return row_moments(*design_rows(design, chunk))
+
+
+def design_rows(design: Design, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
+    """The rows ``[past (node, lag, feature), product terms, increments (node, feature)]``, and weights."""
+    xp = chunk.__array_namespace__()
+    lags, (runs, frames, _, _) = design.lags, chunk.shape
+    count = runs * (frames - lags)
+    values = (xp.where(xp.isnan(chunk), design.origin, chunk) - design.origin) / design.scale
+    past = [values[:, lags - lag : frames - lag] for lag in range(1, lags + 1)]
+    parts = [
+        xp.stack(past, axis=3).reshape(count, -1),
+        product_terms(past[0].reshape(count, -1), design.products),
+        (values[:, lags:] - past[0]).reshape(count, -1),
+    ]
+    return xp.concatenate(parts, axis=1), row_weights(design.weighting, chunk, lags).reshape(count)
+
+
+def product_terms(latest: AnyArray, products: AnyArray) -> AnyArray:
+    first, second = (latest[:, factors].clip(-FACTOR_LIMIT, FACTOR_LIMIT) for factors in products.T)
+    return first * second
+
+
+def row_weights(weighting: Weighting, chunk: AnyArray, lags: int) -> AnyArray:
+    """``(trajectory, time - lags)`` weights; zero where a row would hold a NaN."""
+    xp = chunk.__array_namespace__()
+    squared, complete = step_sizes(weighting.unit, chunk)
+    excess = xp.maximum(squared / weighting.limit**2, 1)
+    weights = xp.where(complete, excess ** (-weighting.decay / 2), 0)
+    rows = chunk.shape[1] - lags
+    return xp.stack([weights[:, start : start + rows] for start in range(lags)]).min(axis=0)
+
+
+def step_sizes(unit: AnyArray, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
+    """The squared norm of every step, and whether both of its frames are complete."""
+    xp = chunk.__array_namespace__()
+    steps = chunk[:, 1:] - chunk[:, :-1]
+    missing, largest = xp.isnan(steps), float(xp.finfo(chunk.dtype).max) ** 0.25
+    ratios = (xp.where(missing, 0, steps) / unit).clip(-largest, largest)
+    return (ratios**2).mean(axis=(2, 3)), ~missing.any(axis=(2, 3))
+
+
+def level_and_increment_variance(design: Design, variance: AnyArray) -> tuple[AnyArray, AnyArray]:
+    """Both ``(node, feature)``, from every column's variance. A constant increment is given variance 1."""
+    xp = variance.__array_namespace__()
+    nodes, features = design.origin.shape
+    level = variance[: nodes * design.lags * features].reshape(nodes, design.lags, features)[:, 0]
+    increment = variance[-nodes * features :].reshape(nodes, features)
+    return level, xp.where(increment > 0, increment, 1)
+
+
+def residual_floor(design: Design, variance: AnyArray) -> AnyArray:
+    """The floor of each increment's residual variance, as a share of its own variance."""
+    level, increment = level_and_increment_variance(design, variance)
+    return INCREMENT_FLOOR + LEVEL_FLOOR * level / increment

@@ -1,0 +1,76 @@
+"""A small nonlinear basis: the squares and products of latest values that each target clearly needs."""
+
+import numpy as np
+
+from sidec_jax.auto.rows import product_terms
+from sidec_jax.auto.sample import Rows
+from sidec_jax.auto.selection import Model, padded
+
+CANDIDATE_PAIRS = 1024
+CANDIDATE_CELLS = 2**24
+MOST_TERMS = 8
+MOST_PRODUCTS = 1024
+FALSE_TERM_RATE = 0.01
+LEAST_GAIN = 0.005
+
+
+def find_terms(rows: Rows, model: Model, allowed: np.ndarray, eager: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The products, ``(term, 2)``, and which of them each target uses, ``(target, slot)``.
+
+    Terms join one at a time. The test is self-normalised, so bursts of variance do not pass for a
+    nonlinear mean. Unless ``eager``, a term must be significant over all targets and candidates.
+    """
+    pairs = _candidates(rows, model)
+    count = min(len(rows.values), CANDIDATE_CELLS // len(pairs))
+    root = np.sqrt(rows.weights[:count, None])
+    basis = product_terms(rows.latest[:count], pairs)
+    basis -= rows.weights[:count] @ basis / rows.weights[:count].sum()
+    basis *= root
+    squares = basis**2
+    norms = squares.sum(axis=0)[:, None] + 1e-300
+    values = rows.values[:count]
+    residual = values @ model.loadings(rows)
+    floor = rows.floor * count / len(rows.values)
+    usable = (allowed | np.eye(rows.nodes, dtype=bool))[pairs // rows.features].all(axis=1)
+    threshold = 2 * np.log(len(pairs) * (1 if eager else len(rows.targets) / FALSE_TERM_RATE))
+
+    chosen: list[list[int]] = [[] for _ in range(rows.nodes)]
+    active = np.arange(len(rows.targets))
+    for _ in range(min(MOST_TERMS, max(1, MOST_PRODUCTS // rows.nodes))):
+        left = residual[:, active]
+        explained = (basis.T @ left) ** 2
+        gain = explained / (norms * ((left**2).sum(axis=0) + floor[active]))
+        passed = usable[:, active // rows.features] & (explained > threshold * (squares.T @ left**2))
+        gain *= passed & (gain > LEAST_GAIN)
+        found = gain.max(axis=0) > 0
+        active, best, size = active[found], gain.argmax(axis=0)[found], gain.max(axis=0)[found]
+        if not active.size:
+            break
+        for node in np.unique(active // rows.features):
+            chosen[node].append(int(best[np.argmax(size * (active // rows.features == node))]))
+        for target in active:
+            linear = model.columns[target][model.columns[target] >= 0]
+            given = np.hstack([values[:, linear], basis[:, chosen[target // rows.features]]])
+            outcome = values[:, rows.targets[target]]
+            residual[:, target] = outcome - given @ np.linalg.lstsq(given, outcome)[0]
+
+    used = sorted({term for terms in chosen for term in terms})
+    products = np.zeros((-(-len(used) // 16) * 16, 2), int)
+    products[: len(used)] = pairs[used]
+    return products, padded([[used.index(term) for term in terms] for terms in chosen])
+
+
+def _candidates(rows: Rows, model: Model) -> np.ndarray:
+    """Every square, and every product if few; else those of columns that inform the same targets."""
+    size = rows.nodes * rows.features
+    squares = np.repeat(np.arange(size)[:, None], 2, axis=1)
+    if size * (size - 1) // 2 <= CANDIDATE_PAIRS:
+        return np.vstack([squares, np.transpose(np.triu_indices(size, 1))])
+    factor = model.columns // rows.block * rows.features + model.columns % rows.features
+    first, second = np.triu_indices(model.columns.shape[1], 1)
+    pairs = np.sort(np.stack([factor[:, first], factor[:, second]], axis=-1).reshape(-1, 2), axis=1)
+    support = (model.statistics[:, first] * model.statistics[:, second]).ravel()
+    real = (pairs[:, 0] >= 0) & (pairs[:, 0] != pairs[:, 1])
+    distinct, which = np.unique(pairs[real], axis=0, return_inverse=True)
+    best = np.argsort(-np.bincount(which, support[real]), kind="stable")[:CANDIDATE_PAIRS]
+    return np.vstack([squares, distinct[best]])

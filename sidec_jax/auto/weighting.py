@@ -1,0 +1,60 @@
+"""The origin, scale and row weights of a design, taken from the quiet part of the data."""
+
+import numpy as np
+
+from sidec_jax.auto.plan import BY_USER, Decision, Design, Weighting
+from sidec_jax.auto.rows import row_weights, step_sizes
+
+QUIET_SHARE = 0.01
+QUIET_STEPS = 30
+# A median step this many times the quiet one means growth, in which only the early rows say anything.
+EXPLOSIVE = 100.0
+
+
+def first_design(chunk: np.ndarray, weight_rows: bool | None) -> tuple[Design, Decision]:
+    """A design with one lag and no product terms."""
+    weighting, decision = _weighting(chunk)
+    if weight_rows is not None:
+        weighting = weighting if weight_rows else weighting._replace(decay=np.float64(0))
+        decision = Decision(weight_rows, BY_USER)
+    weights = row_weights(weighting, chunk, 1)[0]
+    frames, weights = chunk[0, :-1][weights > 0], weights[weights > 0] / weights.sum()
+    origin = np.tensordot(weights, frames, 1)
+    scale = np.linalg.norm(np.sqrt(weights)[:, None, None] * (frames - origin), axis=0)
+    # The spread of a constant column is rounding error, which must not be blown up into a signal.
+    scale = np.where(scale > 8 * np.spacing(np.abs(origin)), scale, 1 + np.abs(origin))
+    return Design(1, origin, scale, weighting, np.zeros((0, 2), int)), decision
+
+
+def _weighting(chunk: np.ndarray) -> tuple[Weighting, Decision]:
+    """Steps measure a row's size because, unlike levels, they need no origin."""
+    steps = np.abs(np.diff(chunk[0], axis=0))
+    unit = quiet_unit(steps, moved=steps > 8 * np.spacing(np.abs(chunk[0, 1:])))
+    # A column that is merely silent for a while must not make every row in which it acts look unusual.
+    loud = np.quantile(np.nan_to_num(steps), 1 - QUIET_SHARE, axis=0)
+    if (ranges := (loud / unit)[loud > 0]).size:
+        unit = np.maximum(unit, loud / max(np.quantile(ranges, 0.75, method="lower"), 1))
+    squared, complete = step_sizes(unit, chunk)
+    sizes = np.sort(np.sqrt(squared[complete & (squared > 0)]))
+    if not sizes.size:
+        return Weighting(unit, np.float64(1), np.float64(0)), Decision(False, "Nothing moves.")
+    quiet, median = sizes[_quiet_rank(np.asarray(sizes.size))], sizes[sizes.size // 2]
+    if median > EXPLOSIVE * quiet:
+        reason = (
+            f"The median step is {median / quiet:.0e} times a quiet one, so the quiet rows carry the weight."
+        )
+        return Weighting(unit, 2 * quiet, np.float64(4)), Decision(True, reason)
+    limit = max(10 * quiet, 2 * median)
+    unusual = np.mean(sizes > limit)
+    reason = f"{unusual:.1%} of the steps are unusually large, and are scaled down to the usual size."
+    return Weighting(unit, limit, np.float64(2)), Decision(bool(unusual), reason)
+
+
+def quiet_unit(steps: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """A low quantile of each column's step sizes where it ``moved``; infinite if it never did."""
+    ordered = np.sort(np.where(moved, steps, np.inf), axis=0)
+    return np.take_along_axis(ordered, _quiet_rank(moved.sum(axis=0))[None], axis=0)[0]
+
+
+def _quiet_rank(count: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(QUIET_SHARE * count, QUIET_STEPS), count / 2).astype(int)

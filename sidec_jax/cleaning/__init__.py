@@ -1,0 +1,1 @@
+"""What the host does to awkward data before `auto` plans: one module per kind of defect."""

@@ -1,0 +1,176 @@
+"""Run offsets, trends and cycles: shared functions of time that make unrelated nodes look linked.
+
+Removing them from data that has none destroys real dynamics. So each is removed only if that improves a
+penalised likelihood: first of each node's own autoregression, which is cheap, then of the joint model.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from sidec_jax.auto.plan import Decision, Design
+from sidec_jax.auto.rows import INCREMENT_FLOOR, row_weights
+from sidec_jax.auto.sample import Rows, end_to_end
+from sidec_jax.auto.selection import select
+from sidec_jax.auto.weighting import first_design
+
+DEGREES = (0, 1, 3, 8)
+MOST_CYCLES = 12
+MOST_RUNS = 64
+FRAMES_PER_PARAMETER = 5
+MEMORY = 3
+# Chance gains about 1 per parameter, and 3 where a series wanders like a random walk.
+PENALTY = 3.5
+THRESHOLD = 15.0
+FEWEST_RUNS_TO_COMPARE = 4
+SHARED = 0.6
+
+
+class Drift(NamedTuple):
+    """A polynomial of ``degree`` (-1 for none) and sinusoids, fitted to each column of each run."""
+
+    degree: int = -1
+    frequencies: tuple[float, ...] = ()
+
+    @property
+    def parameters(self) -> int:
+        return self.degree + 1 + 2 * len(self.frequencies)
+
+    def describe(self) -> str:
+        parts = ["each run's offset"] + [f"a trend of degree {self.degree}"] * (self.degree > 0)
+        periods = ", ".join(f"{1 / frequency:.4g}" for frequency in self.frequencies)
+        return ", ".join(parts + [f"cycles of {periods} frames"] * bool(periods))
+
+    def remove(self, run: np.ndarray) -> np.ndarray:
+        if not self.parameters:
+            return run
+        time = np.arange(len(run))
+        phases = 2 * np.pi * np.outer(time, self.frequencies)
+        polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(run)), self.degree)
+        basis = np.hstack([polynomials, np.cos(phases), np.sin(phases)])
+        columns = np.array(run, float).reshape(len(run), -1)
+        columns -= np.fmax.reduce(columns)  # a large offset would cost the fit its accuracy
+        seen = ~np.isnan(columns)
+        usual = seen.any(axis=1)
+        alike = (seen == usual[:, None]).all(axis=0)
+        for frames, group in [
+            (usual, np.flatnonzero(alike)),
+            *((seen[:, one[0]], one) for one in np.argwhere(~alike)),
+        ]:
+            cells = np.ix_(frames, group)
+            columns[cells] -= basis[frames] @ (np.linalg.pinv(basis[frames]) @ columns[cells])
+        return columns.reshape(run.shape)
+
+
+def find_drift(sample: Sequence[np.ndarray], forced: bool) -> tuple[Drift, Decision]:
+    """``sample`` must have no missing values but gaps. If ``forced``, offsets and a line go at least."""
+    sample = sample[:: -(-len(sample) // MOST_RUNS)]
+    chunk = end_to_end(sample)
+    design, _ = first_design(chunk, None)
+    room = float(np.median([len(run) for run in sample])) / FRAMES_PER_PARAMETER
+    floor = (
+        INCREMENT_FLOOR * np.nanmean(np.diff(chunk[0] / design.scale, axis=0) ** 2, axis=0).ravel() + 1e-12
+    )
+    lags = 1 if room < MEMORY else MEMORY
+    weights = row_weights(design.weighting, chunk, lags)[0]
+
+    def cleaned(drift: Drift) -> np.ndarray:
+        return end_to_end([drift.remove(run - design.origin) / design.scale for run in sample])
+
+    def penalty(drift: Drift) -> float:
+        searched = 2 * np.log(len(chunk[0])) * len(drift.frequencies)
+        return PENALTY * (max(drift.parameters * len(sample), 1) - 1) * design.origin.size + searched
+
+    def cost(drift: Drift) -> float:
+        return weights.sum() * np.log(
+            _own_residual(cleaned(drift)[0], weights, lags) + floor
+        ).sum() + penalty(drift)
+
+    def joint_cost(drift: Drift) -> float:
+        return _joint_cost(cleaned(drift), design, lags, floor, weights.sum()) + penalty(drift)
+
+    degrees = [degree for degree in DEGREES if degree + 1 <= room and (degree or len(sample) > 1)]
+    costs = {drift: cost(drift) for drift in [Drift(), *map(Drift, degrees)]}
+    # A smooth autoregression imitates some harmonics, so the gain may come only with a later one.
+    drift, misses = Drift(max(min(costs, key=costs.__getitem__).degree, 0)), 0
+    while misses < 2 and len(drift.frequencies) < MOST_CYCLES and drift.parameters + 2 <= room:
+        frequency = _strongest_cycle([drift.remove(run) for run in sample], design)
+        if frequency is None:
+            break
+        drift = drift._replace(frequencies=(*drift.frequencies, frequency))
+        costs[drift] = cost(drift)
+        misses = 0 if costs[drift] == min(costs.values()) else misses + 1
+    best = min(costs, key=costs.__getitem__)
+    if best.frequencies:  # a cycle can hide a trend from the first search
+        costs |= {other: cost(other) for other in (best._replace(degree=degree) for degree in [0, *degrees])}
+    best = next(drift for drift in sorted(costs, key=costs.__getitem__) if _is_shared(drift, sample))
+
+    if forced:
+        best = best._replace(degree=max(best.degree, 1))
+    elif costs[best] > costs[Drift()] - THRESHOLD:
+        return Drift(), Decision(False, "No run offset, trend or cycle improves the nodes' own forecasts.")
+    elif joint_cost(best) > joint_cost(Drift()):
+        return Drift(), Decision(
+            False, "What looks like an offset, trend or cycle is explained by other nodes."
+        )
+    return best, Decision(True, f"Removed {best.describe()}.")
+
+
+def _is_shared(drift: Drift, sample: Sequence[np.ndarray]) -> bool:
+    """Whether the nodes share one course. Under noise, a curve per node and run would fit the signal."""
+    if drift.parameters <= 1 or len(sample) < FEWEST_RUNS_TO_COMPARE:
+        return True
+    curves = np.nan_to_num(np.concatenate([Drift(0).remove(run) - drift.remove(run) for run in sample]))
+    curves = curves.reshape(len(curves), -1)
+    energy = np.linalg.svd(curves / (np.linalg.norm(curves, axis=0) + 1e-300), compute_uv=False) ** 2
+    common = min(1 + 2 * len(drift.frequencies), max(1, len(energy) // 3))
+    return bool(energy[:common].sum() > SHARED * energy.sum())
+
+
+def _own_residual(series: np.ndarray, weights: np.ndarray, lags: int) -> np.ndarray:
+    """Each column's residual variance, given its own past."""
+    columns = np.nan_to_num(series.reshape(len(series), -1)).T
+    windows = np.stack([columns[:, start : start + len(weights)] for start in range(lags + 1)], axis=1)
+    windows -= (windows @ weights / weights.sum())[..., None]
+    windows *= np.sqrt(weights / weights.sum())
+    covariance = windows @ windows.mT
+    ridge = 1e-10 * covariance[:, -1:, -1:] + 1e-30
+    return np.linalg.cholesky(covariance + ridge * np.eye(lags + 1))[:, -1, -1] ** 2
+
+
+def _joint_cost(chunk: np.ndarray, design: Design, lags: int, floor: np.ndarray, count: float) -> float:
+    """Minus twice the log likelihood of a sparse model of standardised frames, plus its size penalty."""
+    weighting = design.weighting._replace(unit=design.weighting.unit / design.scale)
+    rows = Rows(Design(lags, 0 * design.origin, 0 * design.scale + 1, weighting, design.products), chunk)
+    model = select(rows, ~np.eye(rows.nodes, dtype=bool))
+    residual = rows.values @ model.loadings(rows) * rows.norms[rows.targets]
+    # The full covariance, so that a chance pattern in a common factor counts once and not once per node.
+    covariance = residual.T @ residual / rows.count + np.diag(floor)
+    covariance[np.diag_indices_from(covariance)] *= 1 + len(floor) / rows.count
+    return count * np.linalg.slogdet(covariance)[1] + 2 * np.log(rows.width) * (model.columns >= 0).sum()
+
+
+def _strongest_cycle(runs: Sequence[np.ndarray], design: Design) -> float | None:
+    """The frequency at which the columns' spectra together stand highest above a first-order background."""
+    length = max(map(len, runs))
+    series = np.zeros((length, len(runs), design.origin.size))
+    for place, run in enumerate(runs):
+        series[: len(run), place] = np.nan_to_num(run / design.scale).reshape(len(run), -1)
+    memory = (series[1:] * series[:-1]).sum(axis=(0, 1)) / ((series**2).sum(axis=(0, 1)) + 1e-300)
+    white = series[1:] - memory * series[:-1]
+    white = (white / (np.linalg.norm(white, axis=(0, 1)) + 1e-300)).reshape(length - 1, -1)
+
+    power = (np.abs(np.fft.rfft(white, 2 * length, axis=0)) ** 2).mean(axis=1)
+    peak = 4 + int(power[4:].argmax())  # at least two periods per run
+    if power[peak] < 1.5 * np.median(power):
+        return None
+
+    def unexplained(bins: float) -> float:
+        phase = np.pi * bins / length * np.arange(length - 1)
+        basis = np.linalg.qr(np.stack([np.ones_like(phase), np.cos(phase), np.sin(phase)], axis=1))[0]
+        return -float(np.sum((basis.T @ white) ** 2))
+
+    found = minimize_scalar(lambda shift: unexplained(peak + shift), bounds=(-1, 1), options={"xatol": 1e-7})
+    return float(peak + found.x) / (2 * length)

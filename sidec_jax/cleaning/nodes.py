@@ -1,0 +1,132 @@
+"""Nodes that cannot be analysed as they stand: constant ones, empty ones, and copies of others."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from sidec_jax.auto.sample import scattered_frames
+from sidec_jax.auto.weighting import quiet_unit
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.errors import InputError, some
+
+FEWEST_VALUES = 8
+DUPLICATE = 1e-9
+DUPLICATE_STEPS = 1e-5
+
+
+class Census(NamedTuple):
+    """Per node: how many frames hold all its features, and whether any feature varies."""
+
+    observed: np.ndarray
+    varies: np.ndarray
+    frames: int
+    complete_frames: int
+
+
+class Reduction(NamedTuple):
+    """How the analysed nodes stand for the user's.
+
+    Attributes:
+        kept: The positions of the analysed nodes.
+        stand_in: For each node, which analysed node answers for it, or -1.
+        sign: -1 for a node that mirrors its stand-in.
+    """
+
+    kept: np.ndarray
+    stand_in: np.ndarray
+    sign: np.ndarray
+
+    def expand(self, matrix: np.ndarray, fill: np.ndarray) -> np.ndarray:
+        """Give a copy its original's edges, and ``fill`` to pairs that were not analysed."""
+        return np.where(self._analysed(), matrix[np.ix_(self.stand_in, self.stand_in)], fill)
+
+    def contract(self, allowed: np.ndarray) -> np.ndarray:
+        sources, targets = np.nonzero(allowed & self._analysed())
+        result = np.zeros((len(self.kept),) * 2, bool)
+        result[self.stand_in[sources], self.stand_in[targets]] = True
+        return result
+
+    def _analysed(self) -> np.ndarray:
+        return np.outer(self.stand_in >= 0, self.stand_in >= 0) & (self.stand_in[:, None] != self.stand_in)
+
+
+def census(runs: Sequence[np.ndarray]) -> Census:
+    """``frames`` leaves out gaps, in which nothing was observed."""
+    observed, frames, complete = np.zeros(runs[0].shape[1], int), 0, 0
+    low, high = np.full((2, *runs[0].shape[1:]), np.nan)
+    for run in runs:
+        seen = ~np.isnan(run).any(axis=2)
+        observed += seen.sum(axis=0)
+        frames, complete = frames + int(seen.any(axis=1).sum()), complete + int(seen.all(axis=1).sum())
+        low, high = np.fmin(low, np.fmin.reduce(run)), np.fmax(high, np.fmax.reduce(run))
+    return Census(observed, (high - low > 8 * np.spacing(np.abs(high))).any(axis=1), frames, complete)
+
+
+def reduce_nodes(data: Trajectories) -> tuple[Trajectories, Reduction]:
+    """Leave out the nodes that say nothing, and keep one of each set of copies. The notes name them."""
+    counts = census(data.runs)
+    if counts.frames < FEWEST_VALUES:
+        raise InputError(
+            f"Too few rows: the data has {counts.frames} frames, and {FEWEST_VALUES} is the least."
+        )
+    names, empty = np.array(data.names, object), counts.observed < FEWEST_VALUES
+    notes = [
+        f"Left out as {what}: {some(names[which], most=50)}."
+        for what, which in [("nearly empty", empty), ("constant", ~empty & ~counts.varies)]
+        if which.any()
+    ]
+    usable = np.flatnonzero(~empty & counts.varies)
+    group, sign = _copies(data, usable)
+    for label in np.flatnonzero(np.bincount(group) > 1):
+        copies = some(names[usable[group == label]], most=50)
+        notes.append(
+            f"{copies} are duplicates up to units. Nothing can tell them apart, so they share their edges."
+        )
+    first = np.unique(group, return_index=True)[1]
+    if len(first) < 2:
+        raise InputError(" ".join(["A graph needs at least two distinct nodes that vary.", *notes]))
+    stand_in, signs = np.full(data.nodes, -1), np.ones(data.nodes)
+    stand_in[usable], signs[usable] = group, sign
+    kept = usable[first]
+    runs = data.runs if len(kept) == data.nodes else [run[:, kept] for run in data.runs]
+    return Trajectories(runs, tuple(names[kept]), (*data.notes, *notes)), Reduction(kept, stand_in, signs)
+
+
+def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Label the nodes so that affine copies share a label; also each node's sign relative to its first."""
+    if not nodes.size:
+        return nodes, nodes
+    frames = scattered_frames(data.runs)[:, nodes]
+    similarity = _similarity(frames)
+    same = np.abs(similarity) > 1 - DUPLICATE
+    suspects = np.flatnonzero(same.sum(axis=1) > 1)
+    if suspects.size:
+        steps = np.concatenate(
+            [np.diff(np.asarray(run[:, nodes[suspects]], float), axis=0) for run in data.runs]
+        )
+        # Growth or one wild row can make all nodes look alike, so suspects must match in small steps too.
+        logarithmic = np.nan_to_num(np.arcsinh(steps / quiet_unit(np.abs(steps), np.abs(steps) > 0)))
+        products = np.einsum("taf,tbf->ab", logarithmic, logarithmic, optimize=True) / len(steps)
+        distance = np.diag(products)[:, None] + np.diag(products) - 2 * np.abs(products)
+        same[np.ix_(suspects, suspects)] &= distance < DUPLICATE_STEPS
+    group = connected_components(same, directed=False)[1]
+    first = np.unique(group, return_index=True)[1]
+    return group, np.where(similarity[first[group], np.arange(len(nodes))] < 0, -1, 1)
+
+
+def _similarity(frames: np.ndarray) -> np.ndarray:
+    """The correlation between nodes, averaged over features."""
+    seen = ~np.isnan(frames)
+    centred = np.where(
+        seen, frames - np.nansum(frames, axis=0, dtype=float) / np.maximum(seen.sum(axis=0), 1), 0
+    )
+    centred /= np.maximum(np.abs(centred).max(axis=0), 1e-300)
+    flat = (
+        (centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-300))
+        .transpose(0, 2, 1)
+        .reshape(-1, frames.shape[1])
+    )
+    flat /= np.maximum(np.linalg.norm(flat, axis=0), 1e-300)
+    return flat.T @ flat

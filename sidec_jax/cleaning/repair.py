@@ -1,0 +1,66 @@
+"""The repairs in order: wild values out, drift out, missing values in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sidec_jax.auto.plan import BY_USER, Choices, Decision
+from sidec_jax.auto.planner import require_rows
+from sidec_jax.auto.sample import end_to_end, sample_runs
+from sidec_jax.cleaning.drift import Drift, find_drift
+from sidec_jax.cleaning.imputation import fit_imputer, holding_imputer
+from sidec_jax.cleaning.nodes import census
+from sidec_jax.cleaning.spikes import spike_limits, without_spikes
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.errors import some
+
+# Below this share of incomplete frames, dropping the rows they touch is exact and costs little.
+FEW_INCOMPLETE = 0.01
+
+
+class Repaired(NamedTuple):
+    """The data to analyse, ``Plan.observed`` and ``Plan.fitted`` for it, and what was decided."""
+
+    data: Trajectories
+    observed: np.ndarray
+    fitted: int
+    decisions: dict[str, Decision]
+
+
+def repair(data: Trajectories, choices: Choices) -> Repaired:
+    runs, notes, names = data.runs, list(data.notes), np.array(data.names, object)
+    counts, sample = census(runs), sample_runs(runs)
+    despike = Decision(False, BY_USER)
+    if choices.despike is not False:
+        limits = spike_limits(sample)
+        runs, sample = ([without_spikes(run, limits) for run in part] for part in (runs, sample))
+        before, counts = counts, census(runs)
+        wild = before.observed - counts.observed
+        despike = Decision(bool(wild.any()), f"{wild.sum()} isolated values are far beyond all others.")
+        if wild.any():
+            notes.append(
+                f"{wild.sum()} wild values were treated as missing, in {some(names[wild > 0], most=50)}."
+            )
+
+    impute = counts.complete_frames < (1 - FEW_INCOMPLETE) * counts.frames
+    drift, detrend = Drift(), Decision(False, BY_USER)
+    if choices.detrend is not False:
+        filled = list(map(holding_imputer(sample).fill, sample)) if impute else sample
+        require_rows(end_to_end(filled), 1)
+        drift, detrend = find_drift(filled, forced=bool(choices.detrend))
+        runs, sample = ([drift.remove(run) for run in part] for part in (runs, sample))
+
+    observed = counts.observed / counts.frames
+    if impute:
+        runs = list(map(fit_imputer(sample).fill, runs))
+        notes.append(f"{1 - observed.mean():.1%} of the values are missing, and were replaced by forecasts.")
+    elif lost := counts.frames - counts.complete_frames:
+        notes.append(f"{lost} frames are incomplete; the rows that need them were left out.")
+    if (observed < 0.5).any():
+        notes.append(f"Mostly missing, so their edges are uncertain: {some(names[observed < 0.5], most=50)}.")
+    return Repaired(
+        Trajectories(runs, data.names, tuple(notes)),
+        observed if impute else np.ones(data.nodes),
+        max(1, drift.parameters * len(runs)),
+        {"despike": despike, "detrend": detrend},
+    )

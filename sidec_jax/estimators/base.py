@@ -1,0 +1,53 @@
+"""What every method takes and returns."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from sidec_jax.auto.plan import Choices
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.pcor.moments import Moments, merge
+from sidec_jax.terminal import Report
+from sidec_jax.vde.settings import VdeSettings
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of ``infer`` that a method may read. ``allowed`` is ``[source, target]``."""
+
+    seed: int
+    fdr: float
+    min_effect: float
+    allowed: np.ndarray
+    choices: Choices
+    vde: VdeSettings
+    kernel: str
+    report: Report
+
+
+class Prepared(NamedTuple):
+    """A method with all its data-dependent choices made.
+
+    Attributes:
+        data: What to apply it to: the input after any repairs.
+        apply: From such data, or a resampling of it, to a ``Graph``'s matrices by name.
+        reach: How many steps back a row looks.
+        settings: What to record with the result.
+    """
+
+    data: Trajectories
+    apply: Callable[[Trajectories], Mapping[str, Any]]
+    reach: int
+    settings: dict[str, Any]
+
+
+_merge = jax.jit(merge)
+
+
+def merge_all(parts: Iterable[Moments]) -> Moments:
+    """Waiting for each part keeps queued chunks from piling up in memory."""
+    return reduce(lambda total, part: jax.block_until_ready(_merge(total, part)), parts)

@@ -1,0 +1,155 @@
+"""``infer``: the one entry point to every method."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import jax
+import numpy as np
+
+from sidec_jax.auto.calling import MINIMUM_EFFECT
+from sidec_jax.auto.plan import Choices
+from sidec_jax.bootstrap import stability
+from sidec_jax.cleaning.nodes import reduce_nodes
+from sidec_jax.data.loading import load
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.data.truth import edge_matrix, load_truth
+from sidec_jax.errors import InputError
+from sidec_jax.estimators.auto import prepare_auto
+from sidec_jax.estimators.base import Prepared, Request
+from sidec_jax.estimators.partial import prepare_partial
+from sidec_jax.graph import Graph
+from sidec_jax.pcor.shifted import KERNELS
+from sidec_jax.terminal import Report, silent
+from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
+
+METHODS: dict[str, Callable[[Trajectories, Request], Prepared]] = {
+    "auto": prepare_auto,
+    "sidec": partial(prepare_partial, lag=1, encoded=True),
+    "sidec-v": partial(prepare_partial, lag=0, encoded=True),
+    "lagged-pcor": partial(prepare_partial, lag=1, encoded=False),
+    "pcor": partial(prepare_partial, lag=0, encoded=False),
+}
+# What a pair holds if it is forbidden or cannot be analysed. Every other matrix holds zero.
+UNTESTED = {"p": 1.0, "q": 1.0, "directed": True}
+
+
+def infer(
+    data: Any,
+    method: str = "auto",
+    seed: int = 0,
+    *,
+    fdr: float = 0.05,
+    bootstrap: int = 0,
+    forbidden: Any = None,
+    sources: Iterable[str] | None = None,
+    lags: int | None = None,
+    conditioning: str | None = None,
+    nonlinear: bool | None = None,
+    same_step: bool | None = None,
+    pairwise: float | None = None,
+    hubs: bool | None = None,
+    weight_rows: bool | None = None,
+    detrend: bool | None = None,
+    despike: bool | None = None,
+    min_effect: float = MINIMUM_EFFECT,
+    vde: VdeSettings = DEFAULT_VDE,
+    kernel: str = "closed-form",
+    report: Report = silent,
+) -> Graph:
+    """Recover who influences whom. Computes in float64, whatever JAX's global setting.
+
+    Args:
+        data: An array, a list of arrays, a DataFrame, a path or ``Trajectories``: see ``load``.
+        method: A key of ``METHODS``.
+        seed: Draws a network's weights and the bootstrap. ``auto`` itself uses no randomness.
+        fdr: The false discovery rate at which edges are selected.
+        bootstrap: How many resamplings ``Graph.stability`` is computed from.
+        forbidden: Edges that cannot exist, in any form that ``score`` takes for a truth.
+        sources: The only nodes that may have outgoing edges.
+        lags: How many past frames to use. This and the next eight override choices of ``auto``.
+        conditioning: "dense" to condition on all nodes, or "sparse" on a few per target.
+        nonlinear: Whether to look for squares and products.
+        same_step: Whether to use dependence within one step.
+        pairwise: The share of the ranking that comes from the pairwise test.
+        hubs: Whether to favour sources with many strong edges where evidence is weak.
+        weight_rows: Whether to weight down unusually large steps.
+        detrend: Whether to remove run offsets, trends and cycles.
+        despike: Whether to treat isolated wild values as missing.
+        min_effect: ``auto`` does not call an edge that explains less than this share of what the
+            strong edges around it do.
+        vde: The encoder of ``sidec`` and ``sidec-v``.
+        kernel: "closed-form" or "literal", for ``sidec`` and ``lagged-pcor``.
+        report: Called with the current activity and, if known, the share of it that is done.
+
+    Raises:
+        InputError: If the data or a setting cannot be used.
+    """
+    choices = Choices(lags, conditioning, nonlinear, same_step, pairwise, hubs, weight_rows, detrend, despike)
+    _check_settings(method, seed, fdr, bootstrap, min_effect, kernel, choices, vde)
+    data = load(data)
+    allowed = _allowed_edges(data.names, forbidden, sources)
+    usable, reduction = reduce_nodes(data)
+    request = Request(
+        int(seed), float(fdr), float(min_effect), reduction.contract(allowed), choices, vde, kernel, report
+    )
+    if not request.allowed.any():
+        raise InputError("No edge is left to test: every pair of usable nodes is ruled out.")
+
+    with jax.enable_x64(True):
+        prepared = METHODS[method](usable, request)
+        report("Testing every pair", None)
+        matrices = {name: np.asarray(matrix) for name, matrix in prepared.apply(prepared.data).items()}
+        if bootstrap:
+            matrices["stability"] = stability(prepared, bootstrap, seed, report)
+    if not all(np.isfinite(matrix).all() for matrix in matrices.values()):
+        raise InputError("The computation overflowed: the values span more orders of magnitude than float64.")
+
+    for name, matrix in matrices.items():
+        fill = np.asarray(UNTESTED.get(name, 0), matrix.dtype)
+        matrices[name] = np.where(allowed, reduction.expand(matrix, fill), fill)
+    if "weights" in matrices:
+        matrices["weights"] *= np.outer(reduction.sign, reduction.sign)
+    settings = {"seed": request.seed, "fdr": request.fdr, "bootstrap": int(bootstrap)} | prepared.settings
+    settings["excluded_pairs"] = int(allowed.size - len(allowed) - allowed.sum())
+    return Graph(data.names, **matrices, method=method, settings=settings, notes=prepared.data.notes)
+
+
+def _check_settings(
+    method: str,
+    seed: int,
+    fdr: float,
+    bootstrap: int,
+    min_effect: float,
+    kernel: str,
+    choices: Choices,
+    vde: VdeSettings,
+) -> None:
+    for what, name, known in [("method", method, list(METHODS)), ("kernel", kernel, list(KERNELS))]:
+        if name not in known:
+            raise InputError(f"There is no {what} {name!r}. Choose from {', '.join(known)}.")
+    for what, count in [("seed", seed), ("bootstrap", bootstrap)]:
+        if not isinstance(count, Integral) or not 0 <= count < 2**63:
+            raise InputError(f"{what} must be a whole number, at least 0, not {count!r}.")
+    if not 0 < fdr < 1:
+        raise InputError(f"fdr must lie between 0 and 1, not {fdr}.")
+    if not 0 <= min_effect <= 1:
+        raise InputError(f"min_effect must lie between 0 and 1, not {min_effect}.")
+    readers = {name: ["auto"] for name, value in vars(choices).items() if value is not None}
+    readers |= {"min_effect": ["auto"]} if min_effect != MINIMUM_EFFECT else {}
+    readers |= {"vde": ["sidec", "sidec-v"]} if vde != DEFAULT_VDE else {}
+    readers |= {"kernel": ["sidec", "lagged-pcor"]} if kernel != "closed-form" else {}
+    for name, methods in readers.items():
+        if method not in methods:
+            raise InputError(f"{name} is a setting of {' and '.join(methods)}, not of {method}.")
+
+
+def _allowed_edges(names: Sequence[str], forbidden: Any, sources: Iterable[str] | None) -> np.ndarray:
+    allowed = ~np.eye(len(names), dtype=bool)
+    if forbidden is not None:
+        allowed &= ~load_truth(forbidden, names)
+    if sources is not None:
+        listed = [sources] if isinstance(sources, str) else sources
+        allowed &= edge_matrix([(name, name) for name in listed], names).any(axis=1, keepdims=True)
+    return allowed

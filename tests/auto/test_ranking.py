@@ -1,0 +1,71 @@
+"""`auto` with no settings, on systems that each need a different one of its choices."""
+
+import jax
+import numpy as np
+import pytest
+
+import simulators
+from sidec_jax import infer, score
+
+
+def chosen(graph):
+    return {name: choice["value"] for name, choice in graph.settings["choices"].items()}
+
+
+@pytest.mark.parametrize("noise", [0, 5])
+@pytest.mark.parametrize("dynamics", [simulators.springs, simulators.netsims])
+def test_vascular_networks_are_ranked_and_called(x64, dynamics, noise):
+    truth = simulators.vascular_graph(jax.random.key(1), 10)
+    data = simulators.add_noise(jax.random.key(2), dynamics(jax.random.key(3), truth, 600), noise)
+    graph = infer(data)
+    result = score(graph, truth)
+    assert result.auroc > 0.995 and result.f1 >= 0.94
+    assert not chosen(graph)["detrend"] and (chosen(graph)["lags"] > 1) == bool(noise)
+
+
+def test_explosive_growth_is_weighted_down(x64):
+    truth = simulators.social_graph(jax.random.key(0), 40, 0.3)
+    data = simulators.netsims(jax.random.key(1), truth, 400)
+    assert np.abs(data).max() > 1e20
+    assert score(infer(data), truth).auroc > 0.99
+
+
+@pytest.mark.parametrize("forcing", [10.0, 40.0])
+def test_lorenz96_needs_products(x64, forcing):
+    graph = infer(simulators.lorenz96(jax.random.key(0), forcing=forcing))
+    assert chosen(graph)["nonlinear"] and score(graph, simulators.lorenz96_graph(20)).auroc > 0.98
+
+
+def test_an_even_coupling_is_invisible_without_the_basis(rng):
+    truth, series = np.eye(10, k=1, dtype=bool), rng.normal(size=(2000, 10))
+    for t in range(1, len(series)):
+        series[t] += 0.3 * series[t - 1] + (np.cos(series[t - 1]) - 0.55) @ truth
+    assert score(infer(series), truth).auroc > 0.99 > 0.9 > score(infer(series, nonlinear=False), truth).auroc
+
+
+def test_each_edge_gets_its_own_lag_and_sign(autoregression):
+    coefficients = np.zeros((4, 3, 3))
+    coefficients[0] = 0.7 * np.eye(3)
+    coefficients[3, 0, 1], coefficients[1, 1, 2] = -0.4, 0.4
+    graph = infer(autoregression(coefficients, 2000))
+    assert np.argwhere(graph.selected).tolist() == [[0, 1], [1, 2]]
+    assert (chosen(graph)["lags"], graph.lags[0, 1], graph.lags[1, 2]) == (4, 4, 2)
+    assert graph.weights[0, 1] < 0 < graph.weights[1, 2]
+
+
+def test_a_same_step_edge_is_undirected_but_ranked_by_its_noise(rng):
+    series = rng.exponential(size=(2000, 3))
+    series[:, 0] -= 0.6 * series[:, 2]
+    graph = infer(series)
+    assert np.argwhere(graph.selected).tolist() == np.argwhere(~graph.directed).tolist() == [[0, 2], [2, 0]]
+    assert graph.lags[2, 0] == 0 and graph.weights[2, 0] < 0 and graph.scores[2, 0] > 2 * graph.scores[0, 2]
+    assert not infer(series, same_step=False).selected.any()
+
+
+def test_overrides_are_obeyed_and_recorded(chain):
+    wanted = {"lags": 2, "conditioning": "sparse", "pairwise": 0.3, "hubs": False, "detrend": False}
+    wanted |= {"nonlinear": False, "same_step": False, "weight_rows": False, "despike": False}
+    graph = infer(chain, **wanted)
+    assert chosen(graph) == wanted
+    assert {choice["reason"] for choice in graph.settings["choices"].values()} == {"Set by the user."}
+    assert np.argwhere(graph.selected).tolist() == [[0, 1], [1, 2]]

@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import sidec_jax
+from sidec_jax import InputError, infer
+
+CHAIN = np.array([[0, 1, 0], [0, 0, 1], [0, 0, 0]], bool)
+SMALL = sidec_jax.VdeSettings(width=8, learning_rate=3e-3, segments=1, segment_steps=100, pairs=1024)
+
+
+@pytest.mark.parametrize("method", ["auto", "sidec", "lagged-pcor"])
+def test_directed_methods_recover_a_chain(chain, method):
+    graph = infer(chain, method, **({"vde": SMALL} if method == "sidec" else {}))
+    assert graph.names == ("0", "1", "2") and graph.directed.all() and not np.diag(graph.scores).any()
+    assert sidec_jax.score(graph, CHAIN).auroc == 1 and graph.selected[CHAIN].all()
+    assert graph.weights[0, 1] > 0 > graph.weights[1, 2] and (graph.lags[CHAIN] == 1).all()
+    assert isinstance(graph.scores, np.ndarray) and graph.scores.dtype == np.float64
+
+
+@pytest.mark.parametrize("method", ["pcor", "sidec-v"])
+def test_symmetric_methods_claim_no_direction(chain, method):
+    graph = infer(chain, method, **({"vde": SMALL} if method == "sidec-v" else {}))
+    np.testing.assert_allclose(graph.scores, graph.scores.T)
+    assert not graph.directed[CHAIN].any() and graph.selected[CHAIN | CHAIN.T].all()
+
+
+def test_two_nodes_reduce_to_pearson(chain):
+    expected = stats.pearsonr(chain[:-1, 1], chain[1:, 0])
+    graph = infer(chain[:, :2], "lagged-pcor")
+    assert (graph.weights[1, 0], graph.p[1, 0]) == pytest.approx(tuple(expected), rel=1e-6)
+
+
+def test_features_are_averaged_and_the_kernels_agree(chain):
+    features = [chain, chain[::-1]]
+    expected = np.mean([infer(feature, "lagged-pcor").scores for feature in features], axis=0)
+    literal = infer(np.stack(features, axis=-1)[None], "lagged-pcor", kernel="literal")
+    np.testing.assert_allclose(literal.scores, expected, atol=1e-10)
+
+
+def test_the_seed_decides_the_network(chain):
+    first, again, other = (infer(chain, "sidec", seed, vde=SMALL).scores for seed in (0, 0, 1))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize("method", ["auto", "lagged-pcor"])
+def test_forbidden_edges_and_listed_sources_are_respected(chain, method):
+    frame = pd.DataFrame(chain, columns=list("abc"))
+    for graph in infer(frame, method, forbidden=[("a", "b")]), infer(frame, method, sources=["b", "c"]):
+        assert graph.scores[0, 1] == 0 and graph.q[0, 1] == 1 and not graph.selected[0, 1]
+        assert graph.selected[1, 2]
+
+
+@pytest.mark.parametrize("runs", [1, 12], ids=["blocks", "trajectories"])
+def test_bootstrap_separates_true_edges_from_chance(chain, runs):
+    graph = infer(np.split(chain, runs), bootstrap=30)
+    assert (graph.stability[CHAIN] == 1).all() and graph.stability[~CHAIN].max() < 0.5
+    assert list(graph.to_frame())[-1] == "stability"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"method": "magic"}, "no method 'magic'"),
+        ({"fdr": 5}, "fdr must lie"),
+        ({"seed": -1}, "seed must be"),
+        ({"lags": 0}, "lags must be"),
+        ({"lags": 400}, "Too few rows"),
+        ({"method": "pcor", "lags": 2}, "setting of auto"),
+        ({"sources": ["z"]}, "no node named 'z'"),
+        ({"sources": []}, "No edge is left"),
+    ],
+)
+def test_bad_settings_are_named(chain, settings, message):
+    with pytest.raises(InputError, match=message):
+        infer(chain, **settings)
+
+
+@pytest.mark.parametrize("method", ["auto", "sidec", "pcor"])
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (np.zeros(30), "shape"),
+        (np.zeros((0, 3)), "empty"),
+        (np.eye(3), "Too few rows"),
+        (np.ones((30, 3)), "two distinct nodes"),
+        (np.where(np.eye(30, 3), np.inf, 0), "infinite"),
+        (np.full((30, 3), "x"), "real numbers"),
+    ],
+)
+def test_bad_data_is_named(data, message, method):
+    with pytest.raises(InputError, match=message):
+        infer(data, method)
