@@ -1,0 +1,1 @@
+"""What the experiments measure with: public data sets, synthetic series and peer methods."""

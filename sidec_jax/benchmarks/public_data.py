@@ -1,0 +1,52 @@
+"""The public data sets with known graphs, as found under one folder."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sidec_jax.data.loading import load
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.metrics import scorable_truth
+
+
+class Problem(NamedTuple):
+    """One graph to recover. ``peer_lags`` is given to the peers, which cannot choose their own."""
+
+    dataset: str
+    data: Trajectories
+    truth: np.ndarray
+    peer_lags: int
+
+
+def _from_files(name: str, files: list[tuple[str, str]], peer_lags: int, folder: Path) -> list[Problem]:
+    loaded = [(load(folder / series), folder / truth) for series, truth in files]
+    return [Problem(name, data, scorable_truth(truth, data.names), peer_lags) for data, truth in loaded]
+
+
+def _subjects(folder: Path) -> list[Problem]:
+    (pooled,) = SETS["fmri-pooled"](folder)
+    return [
+        pooled._replace(dataset="fmri-single", data=replace(pooled.data, runs=[run]))
+        for run in pooled.data.runs
+    ]
+
+
+_DREAM4 = "dream4/insilico_size100_{}_timeseries.tsv", "dream4/DREAM4_GoldStandard_InSilico_Size100_{}.tsv"
+_FILES = {
+    "dream4": ([(_DREAM4[0].format(network), _DREAM4[1].format(network)) for network in range(1, 6)], 1),
+    "fmri-pooled": ([("fmri/sim3.mat", "fmri/sim3.mat")], 1),
+    "rivers": ([("rivers/rivers_ts_flood.csv", "rivers/truth.csv")], 3),
+    "finance": (
+        [("finance/random-rels_20_1_3_returns30007000_header.csv", "finance/random-rels_20_1_3.csv")],
+        3,
+    ),
+    "traffic": ([("traffic/los_speed.csv", "traffic/los_adj.csv")], 1),
+    "server": ([("it_monitoring/preprocessed_1.csv", "it_monitoring/structure.txt")], 1),
+}
+SETS: dict[str, Callable[[Path], list[Problem]]] = {
+    name: partial(_from_files, name, files, lags) for name, (files, lags) in _FILES.items()
+} | {"fmri-single": _subjects}

@@ -1,0 +1,31 @@
+"""Series with a known answer, for measuring error rates."""
+
+import numpy as np
+
+BURN_IN = 200
+
+
+def independent_series(seed: int, nodes: int, steps: int, memory: float) -> np.ndarray:
+    """Unrelated AR(1) series, ``(time, node)``; a memory of 1 gives random walks."""
+    return _autoregression(np.random.default_rng(seed), memory * np.eye(nodes), steps)
+
+
+def sparse_autoregression(
+    seed: int, nodes: int, steps: int, strengths: tuple[float, float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A VAR(1) with about 1.5 parents per node, each edge of one of two strengths, and its true graph.
+
+    The graph is acyclic in a hidden order, which makes the process stable at any strength.
+    """
+    generator = np.random.default_rng(seed)
+    order = generator.permutation(nodes)
+    truth = np.triu(generator.random((nodes, nodes)) < 3 / nodes, 1)[np.ix_(order, order)]
+    weights = truth * generator.choice(strengths, truth.shape) * generator.choice([-1, 1], truth.shape)
+    return _autoregression(generator, weights + np.diag(generator.uniform(0.2, 0.6, nodes)), steps), truth
+
+
+def _autoregression(generator: np.random.Generator, weights: np.ndarray, steps: int) -> np.ndarray:
+    series = generator.normal(size=(BURN_IN + steps, len(weights)))
+    for step in range(1, len(series)):
+        series[step] += series[step - 1] @ weights
+    return series[BURN_IN:]

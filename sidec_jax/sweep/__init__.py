@@ -1,0 +1,1 @@
+"""Benchmark sweeps: seeds under vmap, and stages that a rerun skips or resumes."""

@@ -1,0 +1,128 @@
+"""The simulate stage: one graph, and trajectories for each of several seeds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from sidec_jax.errors import InputError
+from sidec_jax.stages import Stage, source_digest
+from simulators import add_noise
+from simulators.catalogue import DYNAMICS, FAMILIES
+
+LARGEST_STORED_BYTES = 2**23
+
+
+@dataclass(frozen=True)
+class Case:
+    """One graph of one data set.
+
+    Attributes:
+        dataset: A graph family and a dynamics, such as "VN_SP".
+        nodes: The size of the graph.
+        graph: Which graph of that family and size.
+        seeds: Each draws its own trajectories and network weights.
+        trajectories: Per seed.
+        frames: Per trajectory.
+        noise: The level of observation noise.
+        chunk: How many trajectories are simulated at once.
+    """
+
+    dataset: str
+    nodes: int
+    graph: int = 0
+    seeds: tuple[int, ...] = (0, 1, 2)
+    trajectories: int = 12_000
+    frames: int = 49
+    noise: float = 0.0
+    chunk: int = 200
+
+    def __post_init__(self) -> None:
+        family, _, dynamics = self.dataset.partition("_")
+        if family not in FAMILIES or dynamics not in DYNAMICS:
+            raise InputError(
+                f"There is no data set {self.dataset!r}. Join VN, SN or LN to SP or NS, as in VN_SP."
+            )
+        if self.nodes < 3 or not self.seeds or self.trajectories * (self.frames - 1) < 5 * self.nodes:
+            raise InputError("A sweep needs at least 3 nodes, one seed, and five rows per node.")
+
+
+class Simulation:
+    """A case's data. If it is too large to be worth storing, it is regenerated from its keys in chunks."""
+
+    def __init__(self, case: Case, root: Path) -> None:
+        self.case = case
+        random = {
+            name: jax.config.values[name] for name in ("jax_default_prng_impl", "jax_threefry_partitionable")
+        }
+        self.stage = Stage(
+            root,
+            "simulate",
+            {"case": case, "random": random, "code": source_digest("../simulators", "sweep/simulation.py")},
+        )
+
+    @property
+    def graph(self) -> np.ndarray:
+        return self._saved["graph"]
+
+    def keys(self, purpose: int) -> Array:
+        """One key per seed. Purpose 0 draws the trajectories."""
+        return _for_purpose(self._saved["keys"], purpose)
+
+    def chunks(self) -> Iterator[Array]:
+        """``(seed, trajectory, time, node, feature)`` arrays."""
+        if "trajectories" not in self._saved:
+            return self._generate(self.keys(0), self.graph)
+        starts = range(0, self.case.trajectories, self.case.chunk)
+        return (
+            jnp.asarray(self._saved["trajectories"][:, start : start + self.case.chunk]) for start in starts
+        )
+
+    @cached_property
+    def _saved(self) -> dict[str, np.ndarray]:
+        return self.stage.result(self._draw)
+
+    def _draw(self) -> dict[str, Array]:
+        case = self.case
+        graph_key, data_key = jax.random.split(jax.random.fold_in(jax.random.key(case.nodes), case.graph))
+        graph = _graph(graph_key, case.dataset.partition("_")[0], case.nodes)
+        keys = jnp.stack([jax.random.key_data(jax.random.fold_in(data_key, seed)) for seed in case.seeds])
+        saved = {"graph": graph, "keys": keys}
+        if 8 * len(case.seeds) * case.trajectories * case.frames * case.nodes <= LARGEST_STORED_BYTES / 4:
+            saved["trajectories"] = jnp.concatenate(
+                list(self._generate(_for_purpose(keys, 0), graph)), axis=1
+            )
+        return saved
+
+    def _generate(self, keys: Array, graph: Array | np.ndarray) -> Iterator[Array]:
+        case = self.case
+        for start in range(0, case.trajectories, case.chunk):
+            count = min(case.chunk, case.trajectories - start)
+            yield _chunk(keys, start, graph, case.dataset.partition("_")[2], count, case.frames, case.noise)
+
+
+@jax.jit
+def _for_purpose(key_data: Array, purpose: int) -> Array:
+    return jax.vmap(lambda data: jax.random.fold_in(jax.random.wrap_key_data(data), purpose))(key_data)
+
+
+@partial(jax.jit, static_argnames=("family", "nodes"))
+def _graph(key: Array, family: str, nodes: int) -> Array:
+    return FAMILIES[family](key, nodes)
+
+
+@partial(jax.jit, static_argnames=("dynamics", "count", "frames", "noise"))
+def _chunk(
+    keys: Array, start: int, graph: Array, dynamics: str, count: int, frames: int, noise: float
+) -> Array:
+    def simulate(key: Array) -> Array:
+        state_key, noise_key = jax.random.split(jax.random.fold_in(key, start))
+        states = DYNAMICS[dynamics](state_key, graph, count, frames)
+        return add_noise(noise_key, states, noise) if noise else states
+
+    return jax.vmap(simulate)(keys)
