@@ -34,7 +34,8 @@ def favour_hubs(scores: Array, allowed: Array) -> Array:
     level = safe_sqrt(mean + shrinkage * (level - mean))
 
     low, high = jnp.nanquantile(jnp.where(allowed, scores, jnp.nan), jnp.array([0.25, 0.75]))
-    noise = ((high - low) / NORMAL_QUARTILE_RANGE) ** 2
+    # Sampling noise gives a z-score a variance of 1 at most; any wider spread is signal.
+    noise = jnp.minimum(((high - low) / NORMAL_QUARTILE_RANGE) ** 2, 1)
     signal = _mean((scores - _mean(scores, allowed)) ** 2, allowed) - noise
     weight = noise / positive_or_one(jnp.maximum(signal, noise / MOST_HUB_WEIGHT))
     return scores + weight * (level - jnp.where(count > 0, level, level.max()).min())[:, None]

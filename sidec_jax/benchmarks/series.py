@@ -24,6 +24,16 @@ def sparse_autoregression(
     return _autoregression(generator, weights + np.diag(generator.uniform(0.2, 0.6, nodes)), steps), truth
 
 
+def even_coupling(seed: int, nodes: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes driven by the centred cosine of their parents, which no linear test can see."""
+    generator = np.random.default_rng(seed)
+    truth = (generator.random((nodes, nodes)) < 2 / nodes) & ~np.eye(nodes, dtype=bool)
+    series = generator.normal(size=(BURN_IN + steps, nodes))
+    for step in range(1, len(series)):
+        series[step] += 0.3 * series[step - 1] + (np.cos(series[step - 1]) - 0.5) @ truth
+    return series[BURN_IN:], truth
+
+
 def _autoregression(generator: np.random.Generator, weights: np.ndarray, steps: int) -> np.ndarray:
     series = generator.normal(size=(BURN_IN + steps, len(weights)))
     for step in range(1, len(series)):
