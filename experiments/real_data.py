@@ -17,7 +17,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder described in docs/results.md")
     parser.add_argument("--out", type=Path, default=Path("results", "real_data"))
     parser.add_argument("--sets", nargs="+", choices=public_data.SETS, default=list(public_data.SETS))
-    parser.add_argument("--methods", nargs="+", choices=RANKERS, default=list(RANKERS))
+    parser.add_argument(
+        "--methods", nargs="+", choices=RANKERS, default=["auto", "sidec", "pcmci", "granger"]
+    )
     options = parser.parse_args()
 
     problems = [problem for name in options.sets for problem in public_data.SETS[name](options.data)]

@@ -6,7 +6,7 @@ Names are imported on first use, so that ``sidec --help`` does not wait for JAX.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sidec_jax.errors import CheckpointError, InputError
+from sidec_jax.errors import CheckpointError, DataWarning, InputError
 
 if TYPE_CHECKING:
     from sidec_jax.data.loading import load
@@ -20,6 +20,7 @@ __version__ = "0.1.0"
 __all__ = [
     "PAPER_VDE",
     "CheckpointError",
+    "DataWarning",
     "Graph",
     "InputError",
     "Scores",

@@ -1,6 +1,7 @@
 """The errors that the host layer raises."""
 
 import csv
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,10 @@ class CheckpointError(InputError):
     """A checkpoint cannot be read. The message names its folder."""
 
 
+class DataWarning(UserWarning):
+    """Something is wrong with the data, and was worked around. ``Graph.problems`` lists the same."""
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Put the file's name before any complaint about its content, ours or a parsing library's."""
@@ -24,7 +29,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (OSError, ValueError, EOFError, SyntaxError, csv.Error, BadZipFile) as error:
+    except (OSError, ValueError, EOFError, SyntaxError, csv.Error, BadZipFile, zlib.error) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
 
 

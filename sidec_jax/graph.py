@@ -11,6 +11,7 @@ import pandas as pd
 
 if TYPE_CHECKING:
     import networkx as nx
+    from matplotlib.figure import Figure
 
 COLUMNS = {
     "score": "scores",
@@ -39,7 +40,9 @@ class Graph:
         stability: The share of bootstrap resamplings that select the edge, if any were asked for.
         method: The method's name.
         settings: What the method was given, and what it chose.
-        notes: How the data was read, and what was wrong with it.
+        provenance: The input's hash and size, the versions and the device.
+        notes: How the data was read.
+        problems: What was wrong with it, and what was done about that.
     """
 
     names: tuple[str, ...]
@@ -53,7 +56,9 @@ class Graph:
     stability: np.ndarray | None = None
     method: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         """Every ordered pair, best first."""
@@ -79,11 +84,34 @@ class Graph:
         )
         return network
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write edges.csv into ``folder``."""
+    def plot(self, truth: Any = None) -> "Figure":
+        """The report's pictures as one Matplotlib figure: network, scores and, given a truth, curves."""
+        from sidec_jax.report.plots import overview
+
+        return overview(self, self._truth(truth))
+
+    def save(self, folder: str | os.PathLike[str], truth: Any = None) -> None:
+        """Write edges.csv, graph.graphml, graph.npz, run.json and report.html, all or none."""
         from sidec_jax.results import save
 
-        save(self, Path(folder))
+        save(self, Path(folder), self._truth(truth))
+
+    @staticmethod
+    def load(folder: str | os.PathLike[str]) -> "Graph":
+        """Read back exactly what ``save`` wrote."""
+        from sidec_jax.results import load
+
+        return load(Path(folder))
+
+    def _truth(self, truth: Any) -> np.ndarray | None:
+        from sidec_jax.metrics import scorable_truth
+
+        return None if truth is None else scorable_truth(truth, self.names)
+
+    def _repr_html_(self) -> str:
+        from sidec_jax.report.page import render
+
+        return render(self, None, "notebook.html")
 
     def __repr__(self) -> str:
         return f"Graph({self.method!r}, {len(self.names)} nodes, {self.selected.sum()} edges selected)"

@@ -1,6 +1,9 @@
 """``infer``: the one entry point to every method."""
 
+import platform
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -8,6 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from sidec_jax import __version__
 from sidec_jax.auto.calling import MINIMUM_EFFECT
 from sidec_jax.auto.plan import Choices
 from sidec_jax.bootstrap import stability
@@ -15,21 +19,27 @@ from sidec_jax.cleaning.nodes import reduce_nodes
 from sidec_jax.data.loading import load
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.data.truth import edge_matrix, load_truth
-from sidec_jax.errors import InputError
+from sidec_jax.errors import DataWarning, InputError
 from sidec_jax.estimators.auto import prepare_auto
 from sidec_jax.estimators.base import Prepared, Request
-from sidec_jax.estimators.partial import prepare_partial
+from sidec_jax.estimators.correlation import prepare_correlation, prepare_distance
+from sidec_jax.estimators.encoding import EncodeFn, encoded, train_encoder
 from sidec_jax.graph import Graph
+from sidec_jax.limits import check_memory
 from sidec_jax.pcor.shifted import KERNELS
 from sidec_jax.terminal import Report, silent
 from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
 
 METHODS: dict[str, Callable[[Trajectories, Request], Prepared]] = {
     "auto": prepare_auto,
-    "sidec": partial(prepare_partial, lag=1, encoded=True),
-    "sidec-v": partial(prepare_partial, lag=0, encoded=True),
-    "lagged-pcor": partial(prepare_partial, lag=1, encoded=False),
-    "pcor": partial(prepare_partial, lag=0, encoded=False),
+    "sidec": partial(prepare_correlation, kind="shifted", encoded=True),
+    "sidec-v": partial(prepare_correlation, kind="pcor", encoded=True),
+    "lagged-pcor": partial(prepare_correlation, kind="shifted"),
+    **{
+        kind: partial(prepare_correlation, kind=kind)
+        for kind in ("pcor", "pearson", "low-order", "semi-partial")
+    },
+    "distance": prepare_distance,
 }
 # What a pair holds if it is forbidden or cannot be analysed. Every other matrix holds zero.
 UNTESTED = {"p": 1.0, "q": 1.0, "directed": True}
@@ -53,7 +63,9 @@ def infer(
     weight_rows: bool | None = None,
     detrend: bool | None = None,
     despike: bool | None = None,
+    floor: bool | None = None,
     min_effect: float = MINIMUM_EFFECT,
+    encoder: VdeSettings | EncodeFn | None = None,
     vde: VdeSettings = DEFAULT_VDE,
     kernel: str = "closed-form",
     report: Report = silent,
@@ -68,7 +80,7 @@ def infer(
         bootstrap: How many resamplings ``Graph.stability`` is computed from.
         forbidden: Edges that cannot exist, in any form that ``score`` takes for a truth.
         sources: The only nodes that may have outgoing edges.
-        lags: How many past frames to use. This and the next eight override choices of ``auto``.
+        lags: How many past frames to use. This and the next nine override choices of ``auto``.
         conditioning: "dense" to condition on all nodes, or "sparse" on a few per target.
         nonlinear: Whether to look for squares and products.
         same_step: Whether to use dependence within one step.
@@ -77,8 +89,11 @@ def infer(
         weight_rows: Whether to weight down unusually large steps.
         detrend: Whether to remove run offsets, trends and cycles.
         despike: Whether to treat isolated wild values as missing.
+        floor: Whether to keep residual variances above 1% of the increments'.
         min_effect: ``auto`` does not call an edge that explains less than this share of what the
             strong edges around it do.
+        encoder: Replaces each node's features before any method runs: settings of a VDE to train, or a
+            function that maps ``(..., node, feature)`` to ``(..., node, latent)`` one frame at a time.
         vde: The encoder of ``sidec`` and ``sidec-v``.
         kernel: "closed-form" or "literal", for ``sidec`` and ``lagged-pcor``.
         report: Called with the current activity and, if known, the share of it that is done.
@@ -86,11 +101,18 @@ def infer(
     Raises:
         InputError: If the data or a setting cannot be used.
     """
-    choices = Choices(lags, conditioning, nonlinear, same_step, pairwise, hubs, weight_rows, detrend, despike)
+    choices = Choices(
+        lags, conditioning, nonlinear, same_step, pairwise, hubs, weight_rows, detrend, despike, floor
+    )
     _check_settings(method, seed, fdr, bootstrap, min_effect, kernel, choices, vde)
     data = load(data)
+    check_memory(data.frames, data.nodes, data.features)
     allowed = _allowed_edges(data.names, forbidden, sources)
-    usable, reduction = reduce_nodes(data)
+    with jax.enable_x64(True):
+        encode_fn = (
+            train_encoder(data, encoder, seed, report) if isinstance(encoder, VdeSettings) else encoder
+        )
+        usable, reduction = reduce_nodes(encoded(data, encode_fn) if encode_fn else data)
     request = Request(
         int(seed), float(fdr), float(min_effect), reduction.contract(allowed), choices, vde, kernel, report
     )
@@ -100,7 +122,8 @@ def infer(
     with jax.enable_x64(True):
         prepared = METHODS[method](usable, request)
         report("Testing every pair", None)
-        matrices = {name: np.asarray(matrix) for name, matrix in prepared.apply(prepared.data).items()}
+        found = prepared.apply(prepared.data)
+        matrices = {name: np.asarray(matrix) for name, matrix in found.items() if matrix is not None}
         if bootstrap:
             matrices["stability"] = stability(prepared, bootstrap, seed, report)
     if not all(np.isfinite(matrix).all() for matrix in matrices.values()):
@@ -112,8 +135,37 @@ def infer(
     if "weights" in matrices:
         matrices["weights"] *= np.outer(reduction.sign, reduction.sign)
     settings = {"seed": request.seed, "fdr": request.fdr, "bootstrap": int(bootstrap)} | prepared.settings
-    settings["excluded_pairs"] = int(allowed.size - len(allowed) - allowed.sum())
-    return Graph(data.names, **matrices, method=method, settings=settings, notes=prepared.data.notes)
+    if forbidden is not None or sources is not None:
+        settings["excluded_pairs"] = int(allowed.size - len(allowed) - allowed.sum())
+    if encoder is not None:
+        settings["encoder"] = asdict(encoder) if isinstance(encoder, VdeSettings) else "the user's function"
+    for problem in prepared.data.problems:
+        warnings.warn(problem, DataWarning, stacklevel=2)
+    return Graph(
+        data.names,
+        **matrices,
+        method=method,
+        settings=settings,
+        provenance=_provenance(data),
+        notes=data.notes,
+        problems=prepared.data.problems,
+    )
+
+
+def _provenance(data: Trajectories) -> dict[str, Any]:
+    sizes = {
+        "trajectories": len(data.runs),
+        "frames": data.frames,
+        "nodes": data.nodes,
+        "features": data.features,
+    }
+    versions = {"sidec_jax": __version__, "python": platform.python_version()}
+    versions |= {"jax": jax.__version__, "numpy": np.__version__}
+    return {
+        "input": {"sha256": data.digest(), **sizes},
+        "versions": versions,
+        "device": jax.devices()[0].device_kind,
+    }
 
 
 def _check_settings(

@@ -1,18 +1,135 @@
-"""A result folder."""
+"""A result folder: writing it, and reading it back."""
 
+import json
 import re
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+import networkx as nx
+import numpy as np
+
+from sidec_jax.data import header, text
+from sidec_jax.data.archives import read_archive
+from sidec_jax.errors import InputError, reading
 from sidec_jax.files import staged
 from sidec_jax.graph import Graph
+from sidec_jax.metrics import score
 
+FORMAT = "sidec_jax graph"
+FORMAT_VERSION = 1
+FILES = ("edges.csv", "graph.graphml", "graph.npz", "run.json", "report.html")
 # A spreadsheet would run a name with one of these starts as a formula; a leading apostrophe stops it.
-FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
+FORMULA = re.compile(r"^(?='*[=+\-@])")
+ESCAPED = re.compile(r"^'(?='*[=+\-@])")
 
 
-def save(graph: Graph, folder: Path) -> None:
+def check_destination(folder: Path, inputs: Sequence[Path] = ()) -> None:
+    """An earlier result may be replaced; a user's own file of the same name may not."""
+    if blocker := next((path for path in [folder, *folder.parents] if path.is_file()), None):
+        raise InputError(f"Cannot write to {folder}: {blocker} is a file.")
+    if clash := {path.resolve() for path in inputs} & {(folder / name).resolve() for name in FILES}:
+        raise InputError(f"The results would replace the input {clash.pop()}. Choose another folder.")
+    if taken := [name for name in FILES if (folder / name).exists()]:
+        try:
+            _read_record(folder)
+        except InputError:
+            raise InputError(
+                f"{folder / taken[0]} is not part of a result that this version can replace. "
+                "Move it, or choose another folder."
+            ) from None
+
+
+def save(graph: Graph, folder: Path, truth: np.ndarray | None) -> None:
+    from sidec_jax.report.page import render
+
+    check_destination(folder)
     edges = graph.to_frame()
     as_text = {name: FORMULA.sub("'", name) for name in graph.names}
     edges["source"], edges["target"] = edges["source"].map(as_text), edges["target"].map(as_text)
+    matrices: dict[str, Any] = {
+        name: value for name, value in vars(graph).items() if isinstance(value, np.ndarray)
+    }
+    record = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    record |= {
+        name: value for name, value in vars(graph).items() if name not in matrices and value is not None
+    }
+    record |= {} if truth is None else {"metrics": asdict(score(graph, truth))}
+    # Without a byte-order mark, a spreadsheet would garble accents.
+    encoding = "utf-8" if "".join(graph.names).isascii() else "utf-8-sig"
     with staged(folder) as scratch:
-        edges.to_csv(scratch / "edges.csv", index=False)
+        edges.to_csv(scratch / "edges.csv", index=False, encoding=encoding)
+        nx.write_graphml(graph.to_networkx(), scratch / "graph.graphml")
+        np.savez_compressed(scratch / "graph.npz", **matrices)
+        (scratch / "run.json").write_text(
+            json.dumps(record, indent=1, default=np.generic.item) + "\n", "utf-8"
+        )
+        (scratch / "report.html").write_text(render(graph, truth, "report.html"), "utf-8")
+
+
+def load(folder: Path) -> Graph:
+    record = _read_record(folder)
+    with reading(folder / "graph.npz"):
+        matrices: dict[str, Any] = read_archive(folder / "graph.npz")
+        try:
+            fields = {name: record[name] for name in ("method", "settings", "provenance")}
+            fields |= {name: tuple(record[name]) for name in ("names", "notes", "problems")}
+            graph = Graph(**matrices, **fields)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"The saved graph is incomplete: {error}.") from None
+        if any(matrix.shape != (len(graph.names),) * 2 for matrix in matrices.values()):
+            raise InputError("Its matrices do not fit the names in run.json.")
+    return graph
+
+
+def _read_record(folder: Path) -> dict[str, Any]:
+    with reading(path := folder / "run.json"):
+        record = json.loads(path.read_text("utf-8"))
+        if not isinstance(record, dict) or record.get("format") != FORMAT:
+            raise InputError("This is not the record of a saved graph.")
+        if record.get("format_version") not in range(1, FORMAT_VERSION + 1):
+            raise InputError("This has a newer format. Upgrade sidec_jax to read it.")
+    return record
+
+
+def read_edges(path: Path) -> Graph:
+    """The ranking and calls of an edges.csv, ours or another tool's. Unlisted pairs rank last."""
+    with reading(path):
+        rows, delimiter = text.read_rows(path, largest=None)
+        first = next((line for line, row in rows.items() if {"source", "target", "score"} <= set(row)), None)
+        if first is None:
+            raise InputError("An edge table needs the columns source, target and score.")
+        table = header.to_frame(rows, first)
+        table = table[(table != "").any(axis=1)]
+        values = text.parse_numbers(table[["score"]], None, delimiter)[0][:, 0]
+        if not np.isfinite(values).all() or not len(values):
+            raise InputError(
+                text.not_a_number(table[["score"]], np.isfinite(values).argmin(), 0)
+                if len(values)
+                else "It has no rows."
+            )
+    names, ends = np.unique(table[["source", "target"]].to_numpy(str), return_inverse=True)
+    pairs = tuple(ends.reshape(-1, 2).T)
+    scores, selected = np.full((len(names),) * 2, values.min() - 1), np.zeros((len(names),) * 2, bool)
+    scores[pairs] = values
+    if "selected" in table:
+        selected[pairs] = table["selected"].str.lower().isin(["true", "1", "yes"])
+    np.fill_diagonal(scores, 0)
+    np.fill_diagonal(selected, False)
+    # The folder's record knows the data's order, which a truth given as a plain matrix relies on.
+    listed = [ESCAPED.sub("", name) for name in names.tolist()]
+    order = _original_order(listed, path.parent)
+    square = np.ix_(order, order)
+    return Graph(
+        tuple(listed[place] for place in order), scores[square], selected[square], np.ones_like(selected)
+    )
+
+
+def _original_order(names: list[str], folder: Path) -> list[int]:
+    place = {name: position for position, name in enumerate(names)}
+    try:
+        recorded = _read_record(folder)["names"]
+    except InputError:
+        recorded = []
+    return [place[name] for name in recorded] if set(recorded) == set(names) else list(range(len(names)))

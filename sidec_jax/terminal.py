@@ -59,6 +59,9 @@ def short_errors() -> Iterator[None]:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+    except MemoryError:
+        print("Error: this machine ran out of memory. Use fewer nodes or rows.", file=sys.stderr)
+        raise SystemExit(2) from None
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         raise SystemExit(130) from None

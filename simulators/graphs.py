@@ -67,3 +67,9 @@ def landscape_graph(key: Array, nodes: int, threshold: ArrayLike | None = None) 
     weight = jax.random.exponential(weight_key, (nodes,))
     squared_distance = jnp.sum((place[:, None] - place) ** 2, axis=-1)
     return (weight[:, None] + weight >= threshold * squared_distance) & ~jnp.eye(nodes, dtype=bool)
+
+
+def random_graph(key: Array, nodes: int, density: ArrayLike = 0.5) -> Array:
+    """An undirected random graph, as in NRI's spring systems."""
+    upper = jnp.triu(jax.random.bernoulli(key, density, (nodes, nodes)), 1)
+    return upper | upper.T

@@ -9,9 +9,9 @@ import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.custom_batching import custom_vmap
 from jax.typing import ArrayLike
 
+from simulators.batching import any_in_batch
 from simulators.integrator import FORCE_LIMIT, STEP, STEPS_PER_FRAME, WALL, initial_state, integrate_frame
 
 LANES_PER_REPAIR = 16
@@ -48,7 +48,7 @@ def springs_from(start: Array, graph: Array, frames: int, stiffness: ArrayLike =
             exact = _reintegrate(suspect, lanes, linear, coupling)
             return exact, extremes(exact)
 
-        carry = jax.lax.cond(_any_in_batch(suspect), repair, lambda: (linear, after))
+        carry = jax.lax.cond(any_in_batch(suspect), repair, lambda: (linear, after))
         return carry, carry[0]
 
     lanes = jnp.reshape(start, (-1, nodes, 2, 2)).transpose(0, 3, 2, 1).reshape(-1, 2 * nodes)
@@ -88,18 +88,7 @@ def _reintegrate(suspect: Array, lanes: Array, linear: Array, coupling: Array) -
         return jnp.zeros((group.size, lanes.shape[1]), lanes.dtype)
 
     exact = jax.lax.map(
-        lambda group: jax.lax.cond(_any_in_batch(group < count), jax.checkpoint(integrate), skip, group),
+        lambda group: jax.lax.cond(any_in_batch(group < count), jax.checkpoint(integrate), skip, group),
         queue.reshape(-1, LANES_PER_REPAIR),
     )
     return linear.at[queue].set(exact.reshape(padded, -1), mode="drop")
-
-
-@custom_vmap
-def _any_in_batch(flags: Array) -> Array:
-    """``any`` that also reduces over vmapped axes; a ``cond`` on a batched flag would run both branches."""
-    return jnp.any(flags)
-
-
-@_any_in_batch.def_vmap
-def _any_in_batch_rule(_size: int, _batched: list[bool], flags: Array) -> tuple[Array, bool]:
-    return _any_in_batch(flags), False

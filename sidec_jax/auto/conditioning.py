@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sidec_jax.auto.plan import BY_USER, Decision
+from sidec_jax.auto.plan import BY_USER, Decision, Design
 from sidec_jax.auto.sample import FOLDS, RIDGE, Rows
 from sidec_jax.auto.selection import fit, select
 from sidec_jax.errors import InputError
@@ -13,20 +13,23 @@ ROWS_PER_COEFFICIENT = 10
 SAMPLE_ROWS_PER_COEFFICIENT = 30
 # Variance inflation factors: a node is collinear if the others leave only a few rows' worth of its own.
 LEAST_COLLINEAR, ALWAYS_COLLINEAR, ROWS_WORTH = 100, 1e4, 20
+FAR = 4.0
 TRUSTED = 0.5
 
 # From sums of products over a share of the rows, to the matrix that turns rows into residuals.
 Fitter = Callable[[np.ndarray, float], np.ndarray]
 
 
-def variance_inflation(frames: np.ndarray) -> np.ndarray:
+def variance_inflation(design: Design, frames: np.ndarray) -> np.ndarray:
     """By what factor the other nodes shrink each node's variance within a frame; 1 if it cannot be told."""
     frames = frames[~np.isnan(frames).any(axis=(1, 2))]
     count, nodes, features = frames.shape
     if count < 3 * nodes * features:
         return np.ones(nodes)
-    columns = (frames - frames[0]).reshape(count, -1)
-    columns -= columns.mean(axis=0)
+    columns = ((frames - design.origin) / design.scale).reshape(count, -1)
+    # Shrinking far frames keeps an exact relation, but not one that only a growing mode makes.
+    root = 1 / np.maximum(np.abs(columns).max(axis=1, keepdims=True) / FAR, 1)
+    columns = root * (columns - (root**2 * columns).sum(axis=0) / np.sum(root**2))
     columns /= np.linalg.norm(columns, axis=0) + 1e-300
     correlation = columns.T @ columns
     np.fill_diagonal(correlation, 1 + RIDGE)

@@ -68,7 +68,8 @@ def weigh_evidence(
     same = None
     if plan.same_step is not None:
         residual = block.residual_covariance(correlation, regression, outputs, plan.terms >= 0)
-        same, same_weights = same_step_tests(residual, floor, lagged.dof.min(), plan.same_step.pairs)
+        doubt = 0 if plan.pairwise is None else plan.pairwise
+        same, same_weights = same_step_tests(residual, floor, lagged.dof.min(), plan.same_step.pairs, doubt)
         scores = add_same_step(scores, lagged, same, plan.same_step.orientation)
     selected, directed, p, q = call_edges(lagged, same, plan.design.lags, plan.observed, fdr, min_effect)
     if same is not None:

@@ -10,6 +10,8 @@ from sidec_jax.errors import InputError
 
 # A NumPy array on the host, a JAX array once traced.
 AnyArray = Any
+# Without noise, every tiny leak would explain all that is left of an increment.
+INCREMENT_FLOOR = 1e-2
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Choices:
     weight_rows: bool | None = None
     detrend: bool | None = None
     despike: bool | None = None
+    floor: bool | None = None
 
     def __post_init__(self) -> None:
         if self.lags is not None and not (isinstance(self.lags, Integral) and self.lags >= 1):
@@ -67,6 +70,7 @@ class Design:
         scale: Divides each frame, ``(node, feature)``.
         weighting: How unusual rows are weighted down.
         products: The two factors of each term, as ``node * features + feature`` at lag 1, ``(term, 2)``.
+        floor: The least residual variance, as a share of the increment's.
     """
 
     lags: int = field(metadata={"static": True})
@@ -74,6 +78,7 @@ class Design:
     scale: AnyArray
     weighting: Weighting
     products: AnyArray
+    floor: AnyArray = INCREMENT_FLOOR
 
 
 class SameStep(NamedTuple):

@@ -19,7 +19,7 @@ from sidec_jax.auto.orientation import orient
 from sidec_jax.auto.plan import BY_USER, Choices, Decision, Plan, SameStep
 from sidec_jax.auto.sample import Rows, end_to_end, sample_runs, scattered_frames
 from sidec_jax.auto.selection import conditioning_sets, select
-from sidec_jax.auto.terms import find_terms
+from sidec_jax.auto.terms import dominant_terms, find_terms
 from sidec_jax.auto.weighting import first_design
 from sidec_jax.errors import InputError
 
@@ -60,9 +60,12 @@ def make_plan(
     require_rows(chunk, choices.lags or 1)
 
     design, weighted = first_design(chunk, choices.weight_rows)
+    design = replace(design, floor=np.float64(0 if choices.floor is False else design.floor))
     rows = Rows(design, chunk)
     # In explosive data one growing mode dominates every node, which is not what collinear means here.
-    inflation = np.ones(nodes) if design.weighting.decay > 2 else variance_inflation(scattered_frames(runs))
+    inflation = (
+        np.ones(nodes) if design.weighting.decay > 2 else variance_inflation(design, scattered_frames(runs))
+    )
     collinear = collinear_nodes(inflation)
     given = _as_decisions(choices, BY_USER)
     if not collinear.any() and is_deterministic(rows):
@@ -75,12 +78,16 @@ def make_plan(
     if nonlinear is None or nonlinear.value:
         products, terms = find_terms(rows, select(rows, allowed), allowed, eager=nonlinear is not None)
         design = replace(design, products=products)
-    found = int((terms >= 0).sum())
-    nonlinear = nonlinear or Decision(found > 0, f"{found} squares or products improve a forecast.")
-
     lags = given.get("lags") or choose_lags(design, chunk, terms, allowed)
-    if lags.value > 1 or found:
+    if lags.value > 1 or terms.size:
         rows = Rows(design := replace(design, lags=int(lags.value)), chunk, terms)
+    if lags.value > 2 and terms.size and nonlinear is None:
+        terms = rows.terms = dominant_terms(rows, allowed)
+        if (terms < 0).all():
+            terms = terms[:, :0]
+            rows = Rows(design := replace(design, products=design.products[:0]), chunk)
+    found = int((terms >= 0).sum())
+    nonlinear = nonlinear or Decision(found > 0, f"{found} squares or products clearly improve a forecast.")
 
     conditioning, pairwise = given.get("conditioning"), given.get("pairwise")
     if conditioning is None or pairwise is None or choices.conditioning:
@@ -118,12 +125,17 @@ def make_plan(
         "same_step": same_step,
         "hubs": hubs,
         "weight_rows": weighted,
+        "floor": given.get("floor", Decision(True, "No forecast counts as better than 99% of a step.")),
     }
     return Planning(plan, decisions, collinear)
 
 
 def _as_decisions(choices: Choices, reason: str) -> dict[str, Decision]:
-    return {name: Decision(value, reason) for name, value in vars(choices).items() if value is not None}
+    return {
+        name: Decision(np.asarray(value).item(), reason)
+        for name, value in vars(choices).items()
+        if value is not None
+    }
 
 
 def require_rows(chunk: np.ndarray, lags: int) -> None:

@@ -7,12 +7,15 @@ from jax import Array
 from sidec_jax.auto.calling import Tests
 from sidec_jax.pcor.linalg import safe_sqrt
 from sidec_jax.pcor.moments import positive_or_one
+from sidec_jax.pcor.significance import null_inflation
 
 NORMAL_QUARTILE_RANGE = 1.349
 MOST_HUB_WEIGHT = 2.0
 LEAST_RELIABILITY = 0.05
 # The less likely direction of a same-step link keeps this share, so it still outranks unlinked pairs.
-LEAST_DIRECTION_SHARE = 0.1
+LEAST_DIRECTION_SHARE = 0.3
+# However clear, a same-step link may be a hidden common cause: its z-score levels off here.
+MOST_SAME_STEP = 20.0
 
 
 def strength(tests: Tests) -> Array:
@@ -45,17 +48,22 @@ def add_same_step(scores: Array, lagged: Tests, same: Tests, orientation: Array)
     """Add same-step evidence in quadrature, shared between a pair's two directions by their odds."""
     lag_statistic = strength(lagged) ** 2 * lagged.eligible
     same_statistic = strength(same) ** 2 / same.inflation * same.eligible
-    weight = _reliability(same_statistic, same) / _reliability(lag_statistic, lagged)
+    lag_chance = _mean(lagged.tested, lagged.eligible) * null_inflation(
+        lag_statistic, lagged.tested, lagged.eligible
+    )
+    weight = _reliability(same_statistic, same.tested, same.eligible) / _reliability(
+        lag_statistic, lag_chance, lagged.eligible
+    )
     odds = orientation + (lag_statistic - lag_statistic.T) / 2
     share = jnp.where(lagged.eligible.T, jax.nn.sigmoid(odds / 2), 1)
     share = LEAST_DIRECTION_SHARE + (1 - LEAST_DIRECTION_SHARE) * share
-    return safe_sqrt(scores**2 + weight * share * same_statistic)
+    bonus = weight * same_statistic
+    return safe_sqrt(scores**2 + share * bonus / (1 + bonus / MOST_SAME_STEP**2))
 
 
-def _reliability(statistic: Array, tests: Tests) -> Array:
+def _reliability(statistic: Array, chance: Array, eligible: Array) -> Array:
     """The share of the mean statistic that chance does not account for."""
-    chance = _mean(jnp.broadcast_to(tests.tested, statistic.shape), tests.eligible)
-    observed = jnp.maximum(_mean(statistic, tests.eligible), 1e-6)
+    observed = jnp.maximum(_mean(statistic, eligible), 1e-6)
     return jnp.maximum(1 - jnp.maximum(chance, 1) / observed, LEAST_RELIABILITY)
 
 

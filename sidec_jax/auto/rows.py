@@ -12,9 +12,7 @@ from sidec_jax.pcor.moments import Moments, row_moments
 
 # Factors are clipped at this many deviations, so that no single row can dominate a product.
 FACTOR_LIMIT = 5.0
-# Without noise, every tiny leak would explain all that is left. The floor on the residual variance is a
-# share of the increment's, plus a share of the level's for quantities that hardly ever change.
-INCREMENT_FLOOR = 1e-2
+# The floor also holds this share of the level's variance, for quantities that hardly ever change.
 LEVEL_FLOOR = 1e-8
 
 
@@ -75,4 +73,4 @@ def level_and_increment_variance(design: Design, variance: AnyArray) -> tuple[An
 def residual_floor(design: Design, variance: AnyArray) -> AnyArray:
     """The floor of each increment's residual variance, as a share of its own variance."""
     level, increment = level_and_increment_variance(design, variance)
-    return INCREMENT_FLOOR + LEVEL_FLOOR * level / increment
+    return design.floor + LEVEL_FLOOR * level / increment

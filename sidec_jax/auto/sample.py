@@ -42,7 +42,10 @@ def _activity(run: np.ndarray) -> tuple[int, int, float]:
 def scattered_frames(runs: Sequence[np.ndarray]) -> np.ndarray:
     """Evenly spaced frames of every run, which vary in more ways than as many consecutive ones."""
     stride = max(1, sum(map(len, runs)) // max(SCATTERED_FRAMES, FRAMES_PER_COLUMN * runs[0][0].size))
-    return np.concatenate([run[min(stride, len(run)) // 2 :: stride] for run in runs], dtype=float)
+    spaced = (
+        np.linspace(0, len(run) - 1, min(len(run), max(2, len(run) // stride))).astype(int) for run in runs
+    )
+    return np.concatenate([run[frames] for run, frames in zip(runs, spaced, strict=True)], dtype=float)
 
 
 def end_to_end(runs: Sequence[np.ndarray], gap: int = 1) -> np.ndarray:

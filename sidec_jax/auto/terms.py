@@ -1,10 +1,12 @@
 """A small nonlinear basis: the squares and products of latest values that each target clearly needs."""
 
+from copy import copy
+
 import numpy as np
 
 from sidec_jax.auto.rows import product_terms
 from sidec_jax.auto.sample import Rows
-from sidec_jax.auto.selection import Model, padded
+from sidec_jax.auto.selection import Model, fit, padded, select
 
 CANDIDATE_PAIRS = 1024
 CANDIDATE_CELLS = 2**24
@@ -12,6 +14,7 @@ MOST_TERMS = 8
 MOST_PRODUCTS = 1024
 FALSE_TERM_RATE = 0.01
 LEAST_GAIN = 0.005
+DOMINANCE = 1.5
 
 
 def find_terms(rows: Rows, model: Model, allowed: np.ndarray, eager: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -58,6 +61,23 @@ def find_terms(rows: Rows, model: Model, allowed: np.ndarray, eager: bool) -> tu
     products = np.zeros((-(-len(used) // 16) * 16, 2), int)
     products[: len(used)] = pairs[used]
     return products, padded([[used.index(term) for term in terms] for terms in chosen])
+
+
+def dominant_terms(rows: Rows, allowed: np.ndarray) -> np.ndarray:
+    """``rows.terms``, kept only for targets to which they matter more than all linear couplings do.
+
+    A need for many lags points to hidden state. A bystander's square then tells a little about that
+    state, and would earn the bystander an edge.
+    """
+    linear_rows = copy(rows)
+    linear_rows.terms = rows.terms[:, :0]
+    own, linear, full = (
+        fit(rows, linear_rows.own_columns()),
+        select(linear_rows, allowed),
+        select(rows, allowed),
+    )
+    margin = np.log(linear.residual / full.residual) - DOMINANCE * np.log(own.residual / linear.residual)
+    return np.where(margin.reshape(rows.nodes, -1).sum(axis=1, keepdims=True) > 0, rows.terms, -1)
 
 
 def _candidates(rows: Rows, model: Model) -> np.ndarray:

@@ -9,6 +9,9 @@ QUIET_SHARE = 0.01
 QUIET_STEPS = 30
 # A median step this many times the quiet one means growth, in which only the early rows say anything.
 EXPLOSIVE = 100.0
+GROWTH = 3.0
+GROWING_SHARE = 0.3
+FEWEST_GROWING_RUNS = 20
 
 
 def first_design(chunk: np.ndarray, weight_rows: bool | None) -> tuple[Design, Decision]:
@@ -29,6 +32,9 @@ def first_design(chunk: np.ndarray, weight_rows: bool | None) -> tuple[Design, D
 def _weighting(chunk: np.ndarray) -> tuple[Weighting, Decision]:
     """Steps measure a row's size because, unlike levels, they need no origin."""
     steps = np.abs(np.diff(chunk[0], axis=0))
+    if (start := _start_of_growth(steps)) is not None:
+        reason = "Steps keep growing through each run, so the early rows carry the weight."
+        return Weighting(start, np.float64(3), np.float64(4)), Decision(True, reason)
     unit = quiet_unit(steps, moved=steps > 8 * np.spacing(np.abs(chunk[0, 1:])))
     # A column that is merely silent for a while must not make every row in which it acts look unusual.
     loud = np.quantile(np.nan_to_num(steps), 1 - QUIET_SHARE, axis=0)
@@ -48,6 +54,17 @@ def _weighting(chunk: np.ndarray) -> tuple[Weighting, Decision]:
     unusual = np.mean(sizes > limit)
     reason = f"{unusual:.1%} of the steps are unusually large, and are scaled down to the usual size."
     return Weighting(unit, limit, np.float64(2)), Decision(bool(unusual), reason)
+
+
+def _start_of_growth(steps: np.ndarray) -> np.ndarray | None:
+    """Each column's usual first step, if in many runs many columns' steps multiply in both halves."""
+    complete = ~np.isnan(steps).any(axis=(1, 2))
+    first, after = np.flatnonzero(np.diff(complete, prepend=False, append=False)).reshape(-1, 2).T
+    if len(first) < FEWEST_GROWING_RUNS:
+        return None
+    start, middle, end = np.median(steps[np.array([first, (first + after) // 2, after - 1])], axis=1)
+    growing = (start > 0) & (middle > GROWTH * start) & (end > GROWTH * middle)
+    return np.where(start > 0, start, np.inf) if growing.mean() > GROWING_SHARE else None
 
 
 def quiet_unit(steps: np.ndarray, moved: np.ndarray) -> np.ndarray:

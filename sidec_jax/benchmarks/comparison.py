@@ -1,6 +1,8 @@
 """Methods side by side on problems held in memory, with each finished run cached."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -15,11 +17,18 @@ from sidec_jax.metrics import ranking_scores
 from sidec_jax.stages import Stage, source_digest
 from sidec_jax.terminal import Report
 
-RANKERS: dict[str, Callable[[Problem], np.ndarray]] = {
+RANKERS: dict[str, Callable[[Problem], np.ndarray | dict[str, np.ndarray]]] = {
     "auto": lambda problem: infer(problem.data).scores,
     "sidec": lambda problem: infer(problem.data, "sidec").scores,
     "pcmci": lambda problem: peers.pcmci(problem.data, problem.peer_lags),
     "granger": lambda problem: peers.granger(problem.data, problem.peer_lags),
+    "no-pairwise": lambda problem: infer(problem.data, pairwise=0).scores,
+    "no-hubs": lambda problem: infer(problem.data, hubs=False).scores,
+    "no-same-step": lambda problem: infer(problem.data, same_step=False).scores,
+    "no-weights": lambda problem: infer(problem.data, weight_rows=False).scores,
+    "dense": lambda problem: (
+        infer(problem.data, conditioning="dense", lags=problem.peer_lags, pairwise=0).scores
+    ),
 }
 
 
@@ -30,16 +39,20 @@ def compare(problems: Sequence[Problem], methods: Sequence[str], root: Path, rep
         report(f"{problem.dataset}, {method}", done / (len(problems) * len(methods)))
         code = source_digest("benchmarks/peers.py" if hasattr(peers, method) else ".")
         stage = Stage(root, method, {"data": problem.data.values, "lags": problem.peer_lags, "code": code})
-        result = stage.result(lambda problem=problem, method=method: _rank(problem, method))  # type: ignore[misc]
-        auroc, aupr = ranking_scores(result["scores"], problem.truth)
-        rows.append((problem.dataset, method, 100 * auroc, 100 * aupr, float(result["seconds"])))
+        rankings = stage.result(partial(_rank, problem, method))
+        seconds = float(rankings.pop("seconds"))
+        for name, scores in rankings.items():
+            auroc, aupr = ranking_scores(scores, problem.truth)
+            rows.append((problem.dataset, name, 100 * auroc, 100 * aupr, seconds))
     return pd.DataFrame(rows, columns=["dataset", "method", "auroc", "aupr", "seconds"])
 
 
 def _rank(problem: Problem, method: str) -> dict[str, np.ndarray]:
     try:
-        return {"scores": RANKERS[method](problem)}
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            found = RANKERS[method](problem)
     except ModuleNotFoundError as error:
         raise InputError(
             f'{method} needs {error.name}. Install the peers with: pip install ".[peers]"'
         ) from None
+    return found if isinstance(found, dict) else {method: found}

@@ -6,15 +6,16 @@ import pandas as pd
 from sidec_jax.data.trajectories import Trajectories
 
 
-def pcmci(data: Trajectories, lags: int) -> np.ndarray:
-    """tigramite's PCMCI with partial correlation, ranked by the largest absolute statistic at any lag."""
+def pcmci(data: Trajectories, lags: int) -> dict[str, np.ndarray]:
+    """tigramite's PCMCI with partial correlation: the largest absolute statistic, without and with lag 0."""
     from tigramite.data_processing import DataFrame
     from tigramite.independence_tests.parcorr import ParCorr
     from tigramite.pcmci import PCMCI
 
     frame = DataFrame(dict(enumerate(_interpolated(data))), analysis_mode="multiple")
     found = PCMCI(frame, ParCorr(), verbosity=0).run_pcmci(tau_max=lags, pc_alpha=0.05)
-    return np.abs(found["val_matrix"]).max(axis=2)
+    size = np.abs(found["val_matrix"])
+    return {"pcmci": size[..., 1:].max(axis=2), "pcmci-lag0": size.max(axis=2)}
 
 
 def granger(data: Trajectories, lags: int) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 
 from sidec_jax.data.loading import load
 from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.errors import InputError
 from sidec_jax.metrics import scorable_truth
 
 
@@ -50,3 +51,22 @@ _FILES = {
 SETS: dict[str, Callable[[Path], list[Problem]]] = {
     name: partial(_from_files, name, files, lags) for name, (files, lags) in _FILES.items()
 } | {"fmri-single": _subjects}
+
+
+def read_traffic(folder: Path, frames: int = 49) -> tuple[np.ndarray, np.ndarray]:
+    """A PEMS folder, or a table of series beside its matrix: trajectories, and the symmetric road graph."""
+    tables = sorted(folder.glob("*.csv"), key=lambda file: file.stat().st_size)
+    archives = list(folder.glob("*.npz"))
+    if len(archives) > 1 or len(archives) + len(tables) != 2:
+        raise InputError(f"{folder} must hold one .npz or .csv file of series, and one .csv file of roads.")
+    data = load(archives[0], axes="time,node,feature") if archives else load(tables[1])
+    # PEMS03 names its sensors in a text file; the other sets count them.
+    listed = [file.read_text(encoding="utf-8-sig").split() for file in folder.glob("*.txt")]
+    names = next((tuple(ids) for ids in listed if len(ids) == data.nodes), data.names)
+    roads = scorable_truth(tables[0], names)
+    pieces = [
+        run[start : start + frames] for run in data.runs for start in range(0, len(run) - frames + 1, frames)
+    ]
+    if not pieces:
+        raise InputError(f"Too few rows: the series are shorter than {frames} frames.")
+    return np.array(pieces, float), roads | roads.T

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from sidec_jax.auto.plan import Decision, Design
-from sidec_jax.auto.rows import INCREMENT_FLOOR, row_weights
+from sidec_jax.auto.rows import row_weights
 from sidec_jax.auto.sample import Rows, end_to_end
 from sidec_jax.auto.selection import select
 from sidec_jax.auto.weighting import first_design
@@ -26,6 +26,7 @@ PENALTY = 3.5
 THRESHOLD = 15.0
 FEWEST_RUNS_TO_COMPARE = 4
 SHARED = 0.6
+PROMINENCE = 6.0
 
 
 class Drift(NamedTuple):
@@ -70,9 +71,7 @@ def find_drift(sample: Sequence[np.ndarray], forced: bool) -> tuple[Drift, Decis
     chunk = end_to_end(sample)
     design, _ = first_design(chunk, None)
     room = float(np.median([len(run) for run in sample])) / FRAMES_PER_PARAMETER
-    floor = (
-        INCREMENT_FLOOR * np.nanmean(np.diff(chunk[0] / design.scale, axis=0) ** 2, axis=0).ravel() + 1e-12
-    )
+    floor = design.floor * np.nanmean(np.diff(chunk[0] / design.scale, axis=0) ** 2, axis=0).ravel() + 1e-12
     lags = 1 if room < MEMORY else MEMORY
     weights = row_weights(design.weighting, chunk, lags)[0]
 
@@ -164,7 +163,8 @@ def _strongest_cycle(runs: Sequence[np.ndarray], design: Design) -> float | None
 
     power = (np.abs(np.fft.rfft(white, 2 * length, axis=0)) ** 2).mean(axis=1)
     peak = 4 + int(power[4:].argmax())  # at least two periods per run
-    if power[peak] < 1.5 * np.median(power):
+    beside = power[peak + 3 : peak + 10] if peak + 10 <= len(power) else power[peak - 9 : peak - 2]
+    if power[peak] < PROMINENCE * np.median(beside):  # slow wandering has a slope there, not a line
         return None
 
     def unexplained(bins: float) -> float:

@@ -1,6 +1,7 @@
 """Nodes that cannot be analysed as they stand: constant ones, empty ones, and copies of others."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,14 +66,14 @@ def census(runs: Sequence[np.ndarray]) -> Census:
 
 
 def reduce_nodes(data: Trajectories) -> tuple[Trajectories, Reduction]:
-    """Leave out the nodes that say nothing, and keep one of each set of copies. The notes name them."""
+    """Leave out the nodes that say nothing, and keep one of each set of copies. ``problems`` names them."""
     counts = census(data.runs)
     if counts.frames < FEWEST_VALUES:
         raise InputError(
             f"Too few rows: the data has {counts.frames} frames, and {FEWEST_VALUES} is the least."
         )
     names, empty = np.array(data.names, object), counts.observed < FEWEST_VALUES
-    notes = [
+    problems = [
         f"Left out as {what}: {some(names[which], most=50)}."
         for what, which in [("nearly empty", empty), ("constant", ~empty & ~counts.varies)]
         if which.any()
@@ -81,17 +82,18 @@ def reduce_nodes(data: Trajectories) -> tuple[Trajectories, Reduction]:
     group, sign = _copies(data, usable)
     for label in np.flatnonzero(np.bincount(group) > 1):
         copies = some(names[usable[group == label]], most=50)
-        notes.append(
+        problems.append(
             f"{copies} are duplicates up to units. Nothing can tell them apart, so they share their edges."
         )
     first = np.unique(group, return_index=True)[1]
     if len(first) < 2:
-        raise InputError(" ".join(["A graph needs at least two distinct nodes that vary.", *notes]))
+        raise InputError(" ".join(["A graph needs at least two distinct nodes that vary.", *problems]))
     stand_in, signs = np.full(data.nodes, -1), np.ones(data.nodes)
     stand_in[usable], signs[usable] = group, sign
     kept = usable[first]
     runs = data.runs if len(kept) == data.nodes else [run[:, kept] for run in data.runs]
-    return Trajectories(runs, tuple(names[kept]), (*data.notes, *notes)), Reduction(kept, stand_in, signs)
+    reduced = replace(data, runs=runs, names=tuple(names[kept]), problems=(*data.problems, *problems))
+    return reduced, Reduction(kept, stand_in, signs)
 
 
 def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """The repairs in order: wild values out, drift out, missing values in."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class Repaired(NamedTuple):
 
 
 def repair(data: Trajectories, choices: Choices) -> Repaired:
-    runs, notes, names = data.runs, list(data.notes), np.array(data.names, object)
+    runs, problems, names = data.runs, list(data.problems), np.array(data.names, object)
     counts, sample = census(runs), sample_runs(runs)
     despike = Decision(False, BY_USER)
     if choices.despike is not False:
@@ -38,7 +39,7 @@ def repair(data: Trajectories, choices: Choices) -> Repaired:
         wild = before.observed - counts.observed
         despike = Decision(bool(wild.any()), f"{wild.sum()} isolated values are far beyond all others.")
         if wild.any():
-            notes.append(
+            problems.append(
                 f"{wild.sum()} wild values were treated as missing, in {some(names[wild > 0], most=50)}."
             )
 
@@ -49,17 +50,23 @@ def repair(data: Trajectories, choices: Choices) -> Repaired:
         require_rows(end_to_end(filled), 1)
         drift, detrend = find_drift(filled, forced=bool(choices.detrend))
         runs, sample = ([drift.remove(run) for run in part] for part in (runs, sample))
+        if drift.parameters:
+            problems.append(detrend.reason)
 
     observed = counts.observed / counts.frames
     if impute:
         runs = list(map(fit_imputer(sample).fill, runs))
-        notes.append(f"{1 - observed.mean():.1%} of the values are missing, and were replaced by forecasts.")
+        problems.append(
+            f"{1 - observed.mean():.1%} of the values are missing, and were replaced by forecasts."
+        )
     elif lost := counts.frames - counts.complete_frames:
-        notes.append(f"{lost} frames are incomplete; the rows that need them were left out.")
+        problems.append(f"{lost} frames are incomplete; the rows that need them were left out.")
     if (observed < 0.5).any():
-        notes.append(f"Mostly missing, so their edges are uncertain: {some(names[observed < 0.5], most=50)}.")
+        problems.append(
+            f"Mostly missing, so their edges are uncertain: {some(names[observed < 0.5], most=50)}."
+        )
     return Repaired(
-        Trajectories(runs, data.names, tuple(notes)),
+        replace(data, runs=runs, problems=tuple(problems)),
         observed if impute else np.ones(data.nodes),
         max(1, drift.parameters * len(runs)),
         {"despike": despike, "detrend": detrend},

@@ -1,16 +1,19 @@
 """Files that hold several named arrays: NumPy's .npz and MATLAB's .mat."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from sidec_jax.data.arrays import from_array
+from sidec_jax.data.arrays import from_array, graph_problems
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError, some
+from sidec_jax.limits import check_file
 
+NEWEST_FORMAT = 1  # of the files that `sidec simulate` writes
 SUFFIXES = (".npz", ".mat")
 SERIES_KEYS = ("trajectories", "data", "ts", "series", "timeseries", "x")
 TRUTH_KEYS = ("graph", "truth", "net", "adjacency")
@@ -20,10 +23,12 @@ def read_archive(path: Path) -> dict[str, np.ndarray]:
     """The arrays that hold numbers or text. Python objects are refused, never unpickled."""
     if path.suffix.lower() == ".npz":
         with np.lib.npyio.NpzFile(path.open("rb"), own_fid=True, allow_pickle=False) as archive:
+            check_file(sum(member.file_size for member in archive.zip.infolist()))
             return dict(archive)
     from scipy.io import matlab
 
     try:
+        check_file(sum(8 * math.prod(shape) for _, shape, _ in matlab.whosmat(path)))
         return {key: value for key, value in matlab.loadmat(path).items() if isinstance(value, np.ndarray)}
     except NotImplementedError:
         raise InputError(
@@ -35,6 +40,8 @@ def read_archive(path: Path) -> dict[str, np.ndarray]:
 
 def read_series(path: Path, layout: Layout) -> Trajectories:
     arrays = read_archive(path)
+    if np.max(arrays.get("format_version", 0)) > NEWEST_FORMAT:
+        raise InputError("This has a newer format. Upgrade sidec_jax to read it.")
     key = layout.key or _choose(arrays, SERIES_KEYS, lambda array: min(array.shape[:3], default=0) > 1)
     if key not in arrays:
         raise InputError(f"There is no array {key!r}. The file holds {some(arrays)}.")
@@ -50,7 +57,8 @@ def read_series(path: Path, layout: Layout) -> Trajectories:
                 "Say which with --axes."
             )
     data = from_array(values, axes, stored_names(arrays))
-    return replace(data, notes=(f"Read the array {key!r}.", *data.notes))
+    problems = graph_problems(arrays["graph"]) if "graph" in arrays else ()
+    return replace(data, notes=(f"Read the array {key!r}.", *data.notes), problems=problems)
 
 
 def read_truth(path: Path) -> tuple[np.ndarray, list[str] | None]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sidec_jax.data.trajectories import Trajectories, numbered
 from sidec_jax.errors import InputError
+from sidec_jax.limits import check_size
 
 AXES = ("trajectory", "time", "node", "feature")
 USUAL_AXES = {2: AXES[1:3], 3: AXES[:3], 4: AXES}
@@ -34,7 +35,16 @@ def from_array(array: Any, axes: str | None = None, names: Sequence[str] | None 
     note = f"Read an array of shape {values.shape} as ({', '.join(order)})."
     values = values.transpose([order.index(axis) for axis in AXES if axis in order])
     values = np.expand_dims(values, [place for place, axis in enumerate(AXES) if axis not in order])
+    check_size(values.shape[0] * values.shape[1], *values.shape[2:])
     return Trajectories(list(values), tuple(names or numbered(values.shape[2])), (note,))
+
+
+def graph_problems(graph: np.ndarray) -> tuple[str, ...]:
+    """Only whether the stored graphs differ is read from them; no method sees any."""
+    differs = graph.ndim == 3 and (graph != graph[:1]).any()
+    return ("Each trajectory has a graph of its own, and a pooled graph describes none of them.",) * bool(
+        differs
+    )
 
 
 def _numeric(array: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What each column of a table means: time, run, node name, row index, measurement or remark."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ class Roles(NamedTuple):
     node: pd.Series | None
     values: pd.DataFrame
     notes: list[str]
+    remarks: list[str]
 
 
 def assign_roles(table: pd.DataFrame, layout: Layout) -> Roles:
@@ -67,7 +69,6 @@ def assign_roles(table: pd.DataFrame, layout: Layout) -> Roles:
         "Trajectories are told apart by": runs,
         "Nodes are named by": nodes,
         "Left out as a time or an index:": unused,
-        "Left out as text:": list(rest.columns.difference(values.columns)),
     }
     return Roles(
         time,
@@ -75,16 +76,19 @@ def assign_roles(table: pd.DataFrame, layout: Layout) -> Roles:
         _filled(table[nodes])[nodes[0]].map(label_text) if nodes else None,
         values.astype(float),
         [f"{role} {some(names)}." for role, names in roles.items() if names],
+        list(rest.columns.difference(values.columns)),
     )
 
 
 def label_text(label: object) -> str:
-    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+    """One spelling for a name, however its accents, spaces or whole number were stored."""
+    whole = isinstance(label, float) and label.is_integer()
+    return unicodedata.normalize("NFC", " ".join((f"{label:.0f}" if whole else str(label)).split()))
 
 
 def may_be_label(name: str, layout: Layout) -> bool:
     """Whether a column's cells may be names, whose spelling (007, NA) has to survive."""
-    return name == layout.node or bool(NODE.fullmatch(_words(name)))
+    return name in (layout.node, layout.trajectory) or bool(NODE.fullmatch(_words(name)))
 
 
 def _words(name: str) -> str:

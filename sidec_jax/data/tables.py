@@ -1,6 +1,5 @@
 """Wide and long tables, from text, Parquet or a DataFrame, as trajectories."""
 
-import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,10 @@ import pandas as pd
 from sidec_jax.data import header, text
 from sidec_jax.data.columns import Roles, assign_roles, label_text, may_be_label
 from sidec_jax.data.layout import Layout
-from sidec_jax.data.times import grid_positions, runs_from_restarts, usual_step
+from sidec_jax.data.times import LONGEST_GAP, grid_positions, runs_from_restarts, usual_step
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError, some
+from sidec_jax.limits import check_file
 
 # Measurements with a unit or a bound are not remarks, and must not be dropped as text.
 DECORATED_NUMBER = r"[<>$€£]? ?[-+]?(?:\d+|\d*[.,]\d+|\d+[.,]\d{3}[.,]\d\d?) ?[^\d.,:/-]{0,5}"
@@ -31,6 +31,14 @@ def read_text_table(path: Path, layout: Layout) -> Trajectories:
     return _arrange(roles)
 
 
+def read_parquet(path: Path, layout: Layout) -> Trajectories:
+    import pyarrow.parquet
+
+    metadata = pyarrow.parquet.read_metadata(path)
+    check_file(8 * metadata.num_rows * metadata.num_columns)
+    return from_frame(pd.read_parquet(path), layout)
+
+
 def from_frame(frame: pd.DataFrame, layout: Layout) -> Trajectories:
     """Rows are numbered from 0 in messages. An index that is not the default one counts as columns."""
     if frame.columns.nlevels > 1:
@@ -41,36 +49,34 @@ def from_frame(frame: pd.DataFrame, layout: Layout) -> Trajectories:
         frame = frame.reset_index(drop=True)
     else:
         frame = frame.reset_index(allow_duplicates=True)
-    return _arrange(assign_roles(_typed(frame.rename(columns=label_text), layout, ","), layout))
+    return _arrange(assign_roles(_typed(frame, layout, ","), layout))
 
 
 def _typed(table: pd.DataFrame, layout: Layout, delimiter: str) -> pd.DataFrame:
     """Name every column once, and turn text columns that hold numbers into numbers."""
     if table.empty:
         raise InputError("The table has no rows.")
-    names = [unicodedata.normalize("NFC", name.strip()) for name in table.columns]
+    names = [label_text(name) for name in table.columns]
     table = table.set_axis([name or f"Unnamed: {place}" for place, name in enumerate(names)], axis=1)
     if table.columns.has_duplicates:
         raise InputError(f"More than one column is named {some(table.columns[table.columns.duplicated()])}.")
-    textual = [name for name in table if table[name].dtype.kind == "O" and name not in layout.ignore]
-    cells = pd.DataFrame({name: text.normalised(table[name]) for name in textual})
-    mark = layout.decimal or (text.decimal_mark(cells, delimiter) if textual else ".")
+    textual = table[
+        [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and name not in layout.ignore]
+    ]
+    parsed, filled = text.parse_numbers(textual, layout.decimal, delimiter)
     columns = dict(table.items())
-    for name in textual:
-        numbers, filled = text.to_numbers(cells[name], mark), (cells[name] != "").to_numpy(bool)
-        wrong = filled & numbers.isna()
-        if name.startswith("Unnamed: ") and not filled.any():
+    for place, name in enumerate(textual):
+        numbers = pd.Series(parsed[:, place], table.index)
+        wrong = filled[:, place] & np.isnan(parsed[:, place])
+        if name.startswith("Unnamed: ") and not filled[:, place].any():
             del columns[name]
-        elif name == layout.trajectory or (may_be_label(name, layout) and not (numbers % 1).any()):
+        elif may_be_label(name, layout) and not (numbers % 1).any():
             continue
         elif not wrong.any():
             columns[name] = numbers
-        elif numbers.count() or cells[name].str.fullmatch(DECORATED_NUMBER).mean() > 0.5:
-            row = wrong.idxmax()
-            raise InputError(
-                f"Row {row}, column {name!r}: {table[name][row]!r} is not a number. "
-                "Correct it, or leave the column out with --ignore."
-            )
+        elif numbers.count() or text.normalised(table[name]).str.fullmatch(DECORATED_NUMBER).mean() > 0.5:
+            complaint = text.not_a_number(textual, wrong.argmax(), place)
+            raise InputError(f"{complaint} Correct it, or leave the column out with --ignore.")
     for place, name in enumerate(table):
         if place and name.startswith("Unnamed: ") and name in columns and columns[name].dtype.kind == "f":
             raise InputError(f"Column {place + 1} holds numbers but has no name.")
@@ -80,6 +86,7 @@ def _typed(table: pd.DataFrame, layout: Layout, delimiter: str) -> pd.DataFrame:
 def _arrange(roles: Roles) -> Trajectories:
     """Put every row in its run, frame and node."""
     values, notes = roles.values, list(roles.notes)
+    problems = [f"Left out as text: {some(roles.remarks)}."] if roles.remarks else []
     if np.isinf(values).any(axis=None):
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(
@@ -106,6 +113,11 @@ def _arrange(roles: Roles) -> Trajectories:
         )
     step = usual_step(keys.sort_values("time").groupby(["run", "node"])["time"].diff().dropna().to_numpy())
 
+    spans = keys.groupby("run")["time"].agg(
+        lambda time: np.minimum(np.diff(np.unique(time)) / step, LONGEST_GAP).sum()
+    )
+    check_file(8 * spans.sum() * (node.max() + 1) * values.shape[1])
+
     runs, merged, numbers, time = [], 0, values.to_numpy(), keys["time"].to_numpy(float)
     for members in keys.groupby("run").indices.values():
         piece, frame = grid_positions(time[members], step)
@@ -117,9 +129,11 @@ def _arrange(roles: Roles) -> Trajectories:
             runs.append(grid.swapaxes(1, 2) if roles.node is None else grid)
             merged += len(rows) - len(cells)
     if gaps := sum(int(np.isnan(run).all(axis=(1, 2)).sum()) for run in runs):
-        notes.append(f"{gaps} frames have no data; no lag is taken across them.")
+        problems.append(f"{gaps} frames have no data; no lag is taken across them.")
     if merged:
-        notes.append(
+        problems.append(
             f"Steps are irregular: {merged} rows were averaged with others, on a grid of {step:.4g}."
         )
-    return Trajectories(runs, tuple(names), tuple(notes))
+    features = () if roles.node is None else tuple(values.columns)
+    timed = roles.time is not None and max(map(len, runs)) > 1
+    return Trajectories(runs, tuple(names), tuple(notes), tuple(problems), features, step if timed else None)

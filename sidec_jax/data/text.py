@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sidec_jax.errors import InputError
+from sidec_jax.limits import LARGEST_TEXT, check_file
 
 # The comma comes late because it is also a decimal mark.
 DELIMITERS = "\t;|, "
@@ -28,14 +29,17 @@ PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK 
 Rows = dict[int, list[str]]
 
 
-def read_rows(path: Path) -> tuple[Rows, str]:
+def read_rows(
+    path: Path, delimiters: str = DELIMITERS, largest: int | None = LARGEST_TEXT
+) -> tuple[Rows, str]:
     """The stripped cells of each line that is not blank, by line number from 1, and the delimiter."""
+    check_file(path.stat().st_size, largest)
     text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None or "\0" in str(text):
         raise InputError("This is not a text table. Save it as CSV (UTF-8) or Parquet.")
     lines = io.StringIO(str(text), newline=None).readlines()
     delimiter = next(
-        (mark for mark in DELIMITERS if usual_width(_split(lines[:LINES_TO_SNIFF], mark)) > 1), ";"
+        (mark for mark in delimiters if usual_width(_split(lines[:LINES_TO_SNIFF], mark)) > 1), ";"
     )
     rows = _split(lines, delimiter)
     if not any(map(any, rows.values())):
@@ -69,25 +73,34 @@ def normalised(column: pd.Series) -> pd.Series:
     return cells.mask(cells.isin(MISSING), "")
 
 
-def decimal_mark(cells: pd.DataFrame, delimiter: str) -> str:
-    """The mark that some of the ``normalised`` cells need. Cells like 1,234 fit either."""
-    flat = pd.concat([cells[column] for column in cells])
-    marked = {mark: flat[flat.str.contains(mark, regex=False)] for mark in NUMBER}
-    commas = marked[","][marked[","].str.fullmatch(ANY_NUMBER.pattern)]
-    if commas.empty and delimiter != ";":
+def parse_numbers(table: pd.DataFrame, decimal: str | None, delimiter: str) -> tuple[np.ndarray, np.ndarray]:
+    """Text cells as floats, with NaN for what is not a number, and which cells are not missing."""
+    cells = normalised(pd.Series(table.to_numpy(object).ravel()))
+    mark = decimal or _decimal_mark(cells, table, delimiter)
+    plain = cells.where(cells.str.fullmatch(f"{NUMBER[mark]}|{INFINITE}"))
+    plain = plain.str.replace("[, ']" if mark == "." else "[. ']", "", regex=True).str.replace(",", ".")
+    numbers = plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    return numbers.reshape(table.shape), (cells != "").to_numpy(bool).reshape(table.shape)
+
+
+def _decimal_mark(cells: pd.Series, table: pd.DataFrame, delimiter: str) -> str:
+    """The mark that most cells need. Cells like 1,234 fit either."""
+    if delimiter != ";" and not cells.str.contains(",", regex=False).any():
         return "."
-    numbers = pd.concat([commas, marked["."][marked["."].str.fullmatch(ANY_NUMBER.pattern)]])
-    fits = {mark: int(numbers.str.fullmatch(pattern).sum()) for mark, pattern in NUMBER.items()}
-    if fits["."] == fits[","] == len(numbers) > 0:
+    marked = cells[cells.str.contains("[.,]") & cells.str.fullmatch(ANY_NUMBER.pattern)]
+    fits = {mark: int(marked.str.fullmatch(pattern).sum()) for mark, pattern in NUMBER.items()}
+    if fits["."] == fits[","] == len(marked) > 0:
+        row, column = divmod(marked.index[0], table.shape[1])
         raise InputError(
-            f"Row {numbers.index[0]}: {numbers.iloc[0]!r} may hold a decimal mark or a thousands separator. "
+            f"{_cell(table, row, column)} may hold a decimal mark or a thousands separator. "
             "Name the decimal mark with --decimal."
         )
     return "," if fits[","] > fits["."] else "."
 
 
-def to_numbers(cells: pd.Series, mark: str) -> pd.Series:
-    """``normalised`` cells as floats, with NaN for whatever is not a number."""
-    plain = cells.where(cells.str.fullmatch(f"{NUMBER[mark]}|{INFINITE}"))
-    plain = plain.str.replace("[, ']" if mark == "." else "[. ']", "", regex=True).str.replace(",", ".")
-    return pd.Series(plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan), cells.index)
+def not_a_number(table: pd.DataFrame, row: int, column: int) -> str:
+    return f"{_cell(table, row, column)} is not a number."
+
+
+def _cell(table: pd.DataFrame, row: int, column: int) -> str:
+    return f"Row {table.index[row]}, column {table.columns[column]!r}: {table.iat[row, column]!r}"

@@ -1,5 +1,8 @@
 """The one container that every reader fills and every method reads."""
 
+import hashlib
+import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidec_jax.errors import InputError, some
+from sidec_jax.limits import check_size
 
 CELLS_PER_CHUNK = 2**21
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,16 +24,25 @@ class Trajectories:
         runs: One ``(time, node, feature)`` array per trajectory; lengths may differ. NaN marks a
             missing value, and a frame that is all NaN is a gap in time.
         names: The nodes' names.
-        notes: How the input was understood, and what was left out.
+        notes: How the input was understood.
+        problems: What is wrong with it, and what was done about that.
+        feature_names: The features' names, if a long table gave any.
+        step: The time between frames, if known; in seconds if the input had dates.
     """
 
     runs: Sequence[np.ndarray]
     names: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    feature_names: tuple[str, ...] = ()
+    step: float | None = None
 
     def __post_init__(self) -> None:
         if not len(self.runs) or not all(run.size for run in self.runs):
             raise InputError("The data is empty, or has an empty trajectory.")
+        check_size(self.frames, self.nodes, self.features)
+        if unprintable := [name for name in self.names if CONTROL_CHARACTER.search(name)]:
+            raise InputError(f"Node names cannot hold control characters: {some(unprintable)}.")
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise InputError(f"More than one node is named {some(repeated)}.")
         for index, run in enumerate(self.runs):
@@ -86,6 +100,14 @@ class Trajectories:
                 chunk[filled : filled + len(taken)] = taken
                 filled += len(taken)
         yield chunk[None]
+
+    def digest(self) -> str:
+        """The SHA-256 of the names and values, whatever file format they came in."""
+        digest = hashlib.sha256(json.dumps([self.names, self.features, list(map(len, self.runs))]).encode())
+        for run in self.runs:
+            for part in np.array_split(run, 1 + run.size // CELLS_PER_CHUNK):
+                digest.update(np.nan_to_num(part.astype("<f8", order="C"), copy=False, nan=np.nan).data)
+        return digest.hexdigest()
 
     def __repr__(self) -> str:
         return (

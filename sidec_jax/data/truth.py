@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,7 +43,7 @@ def load_truth(truth: Any, names: Sequence[str]) -> np.ndarray:
 
 def edge_matrix(edges: Iterable[Sequence[Any]], names: Sequence[str]) -> np.ndarray:
     """Mark (source, target) pairs, given by name."""
-    labels = [unicodedata.normalize("NFC", label_text(end)) for edge in edges for end in edge]
+    labels = [label_text(end) for edge in edges for end in edge]
     ends = _positions(labels, names).reshape(-1, 2)
     matrix = np.zeros((len(names), len(names)), bool)
     matrix[ends[:, 0], ends[:, 1]] = True
@@ -59,6 +58,8 @@ def _is_pair(item: Any, names: Sequence[str]) -> bool:
 
 
 def _read_file(path: Path, names: Sequence[str]) -> np.ndarray:
+    if path.suffix.lower() == ".graphml":
+        return _read_graphml(path, names)
     if path.suffix.lower() == ".npy":
         matrix = _from_matrix(read_npy(path), names)
         return matrix.T if dosi.FILE_NAME.fullmatch(path.name) else matrix
@@ -74,6 +75,19 @@ def _read_file(path: Path, names: Sequence[str]) -> np.ndarray:
     rows = {line: row for line, row in rows.items() if any(row) and not row[0].startswith("# ")}
     first = next((line for line, row in rows.items() if sum(map(bool, row)) >= max(2, width / 2)), 0)
     return _from_rows({line: row for line, row in rows.items() if line >= first}, names)
+
+
+def _read_graphml(path: Path, names: Sequence[str]) -> np.ndarray:
+    try:
+        network = nx.read_graphml(path)
+    except (nx.NetworkXError, KeyError) as error:
+        raise ValueError(error) from error
+    # igraph, Gephi and Cytoscape number the nodes, and keep their names in an attribute.
+    for attribute in "name", "label":
+        labels = nx.get_node_attributes(network, attribute)
+        if len(labels) == len(network) and not set(network) <= set(names):
+            network = nx.relabel_nodes(network, labels)
+    return load_truth(network, names)
 
 
 def _from_matrix(matrix: Any, names: Sequence[str]) -> np.ndarray:
@@ -98,7 +112,7 @@ def _from_rows(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
     size, table = len(names), list(rows.values())
     if not table or len(table[0]) < 2:
         raise InputError("The truth needs a source and a target in each row, or a square matrix.")
-    head = [unicodedata.normalize("NFC", cell) for cell in table[0][-size:]]
+    head = [label_text(cell) for cell in table[0][-size:]]
     if (
         len(table) == size + 1
         and set(head) == set(names)
@@ -148,7 +162,7 @@ def _from_edge_list(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
 
 def _positions(labels: list[str], names: Sequence[str]) -> np.ndarray:
     """Find labels among the names. Bare numbers may also end the names (7 for S7), or count the nodes."""
-    names = [unicodedata.normalize("NFC", name) for name in names]
+    names = [label_text(name) for name in names]
     spellings = [names]
     if not any(name.isdecimal() for name in names):
         if len({name.rstrip("0123456789") for name in names}) == 1:

@@ -7,10 +7,12 @@ import jax
 import numpy as np
 
 from sidec_jax.auto import accumulate, make_plan, weigh_evidence
+from sidec_jax.auto.plan import Choices, Decision, Plan
 from sidec_jax.cleaning.repair import repair
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import some
 from sidec_jax.estimators.base import Prepared, Request, merge_all
+from sidec_jax.terminal import Report
 
 # On a problem this narrow, optimising the machine code takes far longer than running it unoptimised.
 NARROW = 400
@@ -20,21 +22,29 @@ _weigh = jax.jit(weigh_evidence)
 _weigh_narrow = jax.jit(weigh_evidence, compiler_options={"xla_backend_optimization_level": 0})
 
 
-def prepare_auto(data: Trajectories, request: Request) -> Prepared:
-    request.report("Checking the data", None)
-    data, observed, fitted, repairs = repair(data, request.choices)
-    request.report("Choosing a model", None)
-    plan, decisions, collinear = make_plan(data.runs, request.choices, request.allowed)
-    plan = replace(plan, observed=observed, fitted=np.float64(fitted))
-    lags = plan.design.lags
+def repair_and_plan(
+    data: Trajectories, choices: Choices, allowed: np.ndarray | None, report: Report
+) -> tuple[Trajectories, Plan, dict[str, Decision]]:
+    report("Checking the data", None)
+    data, observed, fitted, repairs = repair(data, choices)
+    report("Choosing a model", None)
+    plan, decisions, collinear = make_plan(data.runs, choices, allowed)
     if collinear.any():
         names = some(np.array(data.names, object)[collinear], most=50)
-        data = replace(data, notes=(*data.notes, f"Collinear, so their edges may be swapped: {names}."))
+        data = replace(
+            data, problems=(*data.problems, f"Nearly collinear, so their edges may be swapped: {names}.")
+        )
+    return data, replace(plan, observed=observed, fitted=np.float64(fitted)), decisions | repairs
+
+
+def prepare_auto(data: Trajectories, request: Request) -> Prepared:
+    data, plan, decisions = repair_and_plan(data, request.choices, request.allowed, request.report)
+    lags = plan.design.lags
     narrow = plan.design.origin.size * lags <= NARROW and jax.default_backend() == "cpu"
 
     def apply(data: Trajectories) -> dict[str, Any]:
         moments = merge_all(_accumulate(plan.design, chunk) for chunk in data.chunks(lags))
         return (_weigh_narrow if narrow else _weigh)(plan, moments, request.fdr, request.min_effect)._asdict()
 
-    choices = {name: decision._asdict() for name, decision in (decisions | repairs).items()}
+    choices = {name: decision._asdict() for name, decision in decisions.items()}
     return Prepared(data, apply, lags, {"min_effect": request.min_effect, "choices": choices})

@@ -1,4 +1,4 @@
-"""Partial correlations of nodes with several channels (features or latents), one channel at a time."""
+"""Correlations of nodes with several channels (features or latents), one channel at a time."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,18 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from sidec_jax.pcor.baselines import distance_correlation, low_order, pearson, semi_partial
 from sidec_jax.pcor.linalg import without_diagonal
 from sidec_jax.pcor.moments import Moments, lagged_moments
 from sidec_jax.pcor.shifted import KERNELS, symmetric_pcor
 from sidec_jax.pcor.significance import false_discovery_q, pcor_significance
+
+CORRELATIONS = KERNELS | {
+    "pcor": symmetric_pcor,
+    "pearson": pearson,
+    "low-order": low_order,
+    "semi-partial": semi_partial,
+}
 
 
 class PairEvidence(NamedTuple):
@@ -18,7 +26,7 @@ class PairEvidence(NamedTuple):
 
     scores: Array
     selected: Array
-    weights: Array
+    weights: Array | None
     p: Array
     q: Array
 
@@ -28,9 +36,9 @@ def channel_moments(chunk: Array, lag: int) -> Moments:
     return jax.vmap(lambda series: lagged_moments(series, lag), in_axes=-1)(chunk)
 
 
-def channel_pcor(moments: Moments, lag: int, kernel: str = "closed-form") -> Array:
-    """``(channel, source, target)`` partial correlations: shifted, or symmetric if ``lag`` is zero."""
-    return jax.vmap(KERNELS[kernel] if lag else symmetric_pcor)(moments)
+def channel_correlations(moments: Moments, kind: str) -> Array:
+    """``(channel, source, target)`` correlations of one of the ``CORRELATIONS``."""
+    return jax.vmap(CORRELATIONS[kind])(moments)
 
 
 def pair_evidence(r: Array, dof: ArrayLike, allowed: Array, fdr: ArrayLike) -> PairEvidence:
@@ -40,3 +48,11 @@ def pair_evidence(r: Array, dof: ArrayLike, allowed: Array, fdr: ArrayLike) -> P
     p = jnp.minimum(len(r) * pcor_significance(strongest, dof).p, 1)
     q = false_discovery_q(p, allowed)
     return PairEvidence(jnp.abs(r).mean(axis=0) * allowed, q <= fdr, strongest, p, q)
+
+
+def distance_evidence(frames: Array, allowed: Array, fdr: ArrayLike) -> PairEvidence:
+    """The same for distance correlations of ``(frame, node, channel)`` values, which have no sign."""
+    r, statistic = jax.vmap(distance_correlation, in_axes=-1)(frames)
+    p = jnp.minimum(len(r) * jax.scipy.special.erfc(jnp.sqrt(jnp.abs(statistic).max(axis=0) / 2)), 1)
+    q = false_discovery_q(p, allowed)
+    return PairEvidence(r.mean(axis=0) * allowed, q <= fdr, None, p, q)

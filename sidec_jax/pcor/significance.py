@@ -13,6 +13,8 @@ from jax.typing import ArrayLike
 
 FAR_TAIL = 1e-20
 FRACTION_TERMS = 24
+# An empirical null counts this many imaginary null pairs, so that a few nodes keep the theoretical one.
+PRIOR_NULL_PAIRS = 24
 
 
 class Significance(NamedTuple):
@@ -56,6 +58,12 @@ def _log_beta_tail(a: Array, b: Array, odds: Array) -> Array:
     )
     log_beta = gammaln(a) + gammaln(b) - gammaln(a + b)
     return -a * jnp.log1p(odds) - b * jnp.log1p(1 / odds) - jnp.log(a * fraction) - log_beta
+
+
+def null_inflation(statistic: Array, tested: ArrayLike, eligible: Array) -> Array:
+    """How many times larger than chi-squared the median eligible statistic is; at least one."""
+    ratios = jnp.where(eligible, statistic / (tested * (1 - 2 / (9 * tested)) ** 3), jnp.nan).ravel()
+    return jnp.maximum(jnp.nanmedian(jnp.concatenate([ratios, jnp.ones(PRIOR_NULL_PAIRS, ratios.dtype)])), 1)
 
 
 def false_discovery_q(p: Array, tested: Array) -> Array:

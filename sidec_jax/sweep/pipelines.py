@@ -1,7 +1,7 @@
 """The train, encode and infer stages of each method, for all of a case's seeds at once."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,19 +12,17 @@ import numpy as np
 from jax import Array
 
 from sidec_jax.auto import Choices, Plan, accumulate, make_plan, weigh_evidence
+from sidec_jax.errors import InputError
 from sidec_jax.estimators.base import merge_all
+from sidec_jax.estimators.correlation import spread_frames
+from sidec_jax.pcor.baselines import distance_correlation
 from sidec_jax.pcor.moments import Moments
-from sidec_jax.pcor.pairs import channel_moments, channel_pcor
-from sidec_jax.stages import Stage, flatten, source_digest, unflatten
+from sidec_jax.pcor.pairs import channel_correlations, channel_moments
+from sidec_jax.stages import Stage, source_digest
+from sidec_jax.sweep.features import Features, learn_features
 from sidec_jax.sweep.simulation import Simulation
 from sidec_jax.terminal import Report
-from sidec_jax.vde.encoding import Encoder, encode, sample_pairs
-from sidec_jax.vde.fit import fit_encoders
 from sidec_jax.vde.settings import VdeSettings
-
-# The code that each stage runs besides this file.
-SOURCES = {"train": ["vde", "pcor"], "encode": [], "infer": [], "auto": ["auto", "pcor"]}
-PAIR_KEYS, TRAINING_KEYS = 1, 2
 
 
 class Outcome(NamedTuple):
@@ -34,80 +32,125 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def _stage(name: str, parent: Stage, **settings: Any) -> Stage:
-    return Stage(
-        parent.root,
-        name,
-        {"input": parent, "code": source_digest("sweep/pipelines.py", *SOURCES[name]), **settings},
+def run_correlation(
+    simulation: Simulation,
+    report: Report,
+    kind: str = "closed-form",
+    vde: VdeSettings | None = None,
+    joint: bool = False,
+) -> Outcome:
+    """``sidec`` and its relatives: a key of ``CORRELATIONS``, on a VDE's latents or the raw features.
+
+    The encode stage keeps only the moments. With ``joint``, one encoder sees all nodes: SIDEC(Full).
+    """
+    features = learn_features(simulation, vde, report, joint)
+    lag = int(kind in ("closed-form", "literal"))
+    encoding = _stage("encode", features.stage, ["pcor"], lag=lag)
+    encoded = encoding.result(
+        lambda: merge_all(_moments(chunk, lag) for chunk in features.chunks("Encoding", report))._asdict()
+    )
+    moments = Moments(*(jnp.asarray(encoded[name]) for name in Moments._fields))
+    inferred = _stage("infer", encoding, [], kind=kind).result(lambda: {"scores": _magnitudes(moments, kind)})
+    return _outcome(features, inferred, encoded)
+
+
+def run_per_trajectory(simulation: Simulation, report: Report, vde: VdeSettings) -> Outcome:
+    """The paper taken literally: one covariance per trajectory, and the mean of the magnitudes."""
+    case = simulation.case
+    if case.frames - 1 < case.nodes + 2:
+        raise InputError(
+            f"Too few rows: {case.frames - 1} per trajectory are singular for {case.nodes} nodes."
+        )
+    features = learn_features(simulation, vde, report)
+
+    def infer() -> dict[str, Any]:
+        return {
+            "scores": sum(map(_summed_magnitudes, features.chunks("Encoding", report))) / case.trajectories
+        }
+
+    return _outcome(features, _stage("per-trajectory", features.stage, ["pcor"]).result(infer))
+
+
+def run_distance(simulation: Simulation, report: Report) -> Outcome:
+    """Distance correlation, on frames spread over the first chunk."""
+    features = learn_features(simulation, None, report)
+
+    def infer() -> dict[str, Any]:
+        chunk = np.asarray(next(features.chunks("Correlating", report)))
+        return {"scores": _distances(np.stack([spread_frames(runs) for runs in chunk]))}
+
+    return _outcome(
+        features, _stage("distance", features.stage, ["pcor", "estimators/correlation.py"]).result(infer)
     )
 
 
-def run_sidec(simulation: Simulation, vde: VdeSettings, report: Report, lag: int = 1) -> Outcome:
-    """``sidec``, or ``sidec-v`` if ``lag`` is zero. Encoding keeps only the latents' moments."""
-    training = _stage("train", simulation.stage, vde=vde)
-    encoding = _stage("encode", training, lag=lag)
-
-    def train() -> dict[str, np.ndarray]:
-        pairs = _pairs(simulation.keys(PAIR_KEYS), next(simulation.chunks()), vde)
-        return flatten(fit_encoders(simulation.keys(TRAINING_KEYS), pairs, vde, training, report)._asdict())
-
-    trained = training.result(train)
-
-    def encode_all() -> dict[str, Array]:
-        encoder = Encoder(*(unflatten(trained)[name] for name in Encoder._fields))
-        encoder, chunks = jax.device_put(encoder), _reported(simulation, "Encoding", report)
-        return merge_all(_latent_moments(encoder, chunk, vde, lag) for chunk in chunks)._asdict()
-
-    encoded = encoding.result(encode_all)
-    moments = Moments(*(jnp.asarray(encoded[name]) for name in Moments._fields))
-    inferred = _stage("infer", encoding).result(lambda: {"scores": _magnitudes(moments, lag)})
-    return Outcome(inferred["scores"], float(sum(part["seconds"] for part in (trained, encoded, inferred))))
-
-
-def run_auto(simulation: Simulation, choices: Choices, report: Report) -> Outcome:
-    """Each seed gets its own plan; plans of the same shape run together under vmap."""
-    case = simulation.case
+def run_auto(
+    simulation: Simulation, report: Report, choices: Choices | None = None, vde: VdeSettings | None = None
+) -> Outcome:
+    """``auto`` without its repairs. Each seed gets its own plan; plans of one shape run under vmap."""
+    case, features = simulation.case, learn_features(simulation, vde, report)
 
     def infer() -> dict[str, np.ndarray]:
-        report("Planning", None)
         # Free particles keep their velocity, so with fewer runs than columns they would look collinear.
-        first = [np.asarray(chunk) for chunk in islice(simulation.chunks(), -(-3 * case.nodes // case.chunk))]
+        first = list(
+            map(np.asarray, islice(features.chunks("Planning", report), -(-3 * case.nodes // case.chunk)))
+        )
         samples = [[run for chunk in first for run in chunk[seed]] for seed in range(len(case.seeds))]
         plans = [make_plan(runs, choices, frames=case.trajectories * case.frames).plan for runs in samples]
-        groups = defaultdict(list)
-        for seed, plan in enumerate(plans):
-            groups[jax.tree.structure(plan), *map(np.shape, jax.tree.leaves(plan))].append(seed)
         scores = np.empty((len(plans), case.nodes, case.nodes))
-        for seeds in groups.values():
+        for seeds in _groups(plans):
             stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *(plans[seed] for seed in seeds))
-            chunks = _reported(simulation, "Accumulating moments", report)
-            moments = merge_all(_accumulate(stacked, chunk, np.array(seeds)) for chunk in chunks)
-            scores[seeds] = _auto_scores(stacked, moments)
+            chunks = features.chunks("Accumulating moments", report)
+            scores[seeds] = _auto_scores(
+                stacked, merge_all(_accumulate(stacked, chunk, seeds) for chunk in chunks)
+            )
         return {"scores": scores}
 
-    inferred = _stage("auto", simulation.stage, choices=choices).result(infer)
-    return Outcome(inferred["scores"], float(inferred["seconds"]))
+    stage = _stage("auto", features.stage, ["auto", "pcor"], choices=choices or Choices())
+    return _outcome(features, stage.result(infer))
 
 
-def _reported(simulation: Simulation, activity: str, report: Report) -> Iterable[Array]:
-    for done, chunk in enumerate(simulation.chunks()):
-        report(activity, done * simulation.case.chunk / simulation.case.trajectories)
-        yield chunk
+def _groups(plans: list[Plan]) -> Iterator[np.ndarray]:
+    groups = defaultdict(list)
+    for seed, plan in enumerate(plans):
+        groups[jax.tree.structure(plan), *map(np.shape, jax.tree.leaves(plan))].append(seed)
+    return map(np.array, groups.values())
 
 
-@partial(jax.jit, static_argnames="vde")
-def _pairs(keys: Array, chunk: Array, vde: VdeSettings) -> Array:
-    return jax.vmap(partial(sample_pairs, count=vde.pairs, tau=vde.tau))(keys, chunk)
+def _stage(name: str, parent: Stage, sources: list[str], **settings: Any) -> Stage:
+    return Stage(
+        parent.root,
+        name,
+        {"input": parent, "code": source_digest("sweep/pipelines.py", *sources), **settings},
+    )
 
 
-@partial(jax.jit, static_argnames=("vde", "lag"))
-def _latent_moments(encoder: Encoder, chunk: Array, vde: VdeSettings, lag: int) -> Moments:
-    return jax.vmap(lambda *seed: channel_moments(encode(*seed, vde, jnp.float32), lag))(encoder, chunk)
+def _outcome(features: Features, inferred: dict[str, np.ndarray], *earlier: dict[str, np.ndarray]) -> Outcome:
+    return Outcome(
+        inferred["scores"], features.seconds + float(sum(part["seconds"] for part in (inferred, *earlier)))
+    )
 
 
 @partial(jax.jit, static_argnames="lag")
-def _magnitudes(moments: Moments, lag: int) -> Array:
-    return jnp.abs(jax.vmap(partial(channel_pcor, lag=lag))(moments)).mean(axis=1)
+def _moments(chunk: Array, lag: int) -> Moments:
+    return jax.vmap(partial(channel_moments, lag=lag))(chunk)
+
+
+@partial(jax.jit, static_argnames="kind")
+def _magnitudes(moments: Moments, kind: str) -> Array:
+    return jnp.abs(jax.vmap(partial(channel_correlations, kind=kind))(moments)).mean(axis=1)
+
+
+@jax.jit
+def _summed_magnitudes(chunk: Array) -> Array:
+    return jax.vmap(lambda run: _magnitudes(_moments(run[:, None], 1), "closed-form"), in_axes=1)(chunk).sum(
+        axis=0
+    )
+
+
+@jax.jit
+def _distances(frames: Array) -> Array:
+    return jax.vmap(jax.vmap(distance_correlation, in_axes=-1))(frames)[0].mean(axis=1)
 
 
 @jax.jit

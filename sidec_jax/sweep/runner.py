@@ -1,46 +1,112 @@
-"""Running methods over cases, into a table with a row per run."""
+"""What every sweep script shares: its options, the loop over cases and methods, and its output."""
 
-from collections.abc import Callable, Mapping, Sequence
+import argparse
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import jax
 import pandas as pd
 
 from sidec_jax.data.trajectories import numbered
+from sidec_jax.files import staged
 from sidec_jax.metrics import ranking_scores, scorable_truth
-from sidec_jax.sweep.pipelines import Outcome
+from sidec_jax.sweep.pipelines import Outcome, run_auto, run_correlation
 from sidec_jax.sweep.simulation import Case, Simulation
-from sidec_jax.terminal import Report
+from sidec_jax.sweep.summary import formatted, save_plot, summarise
+from sidec_jax.terminal import Report, print_table, progress, use_compilation_cache
+from sidec_jax.vde.settings import DEFAULT_VDE
 
-Pipeline = Callable[..., Outcome]
+Pipeline = Callable[[Simulation, Report], Outcome]
+SIDEC_AND_AUTO: dict[str, Pipeline] = {"sidec": partial(run_correlation, vde=DEFAULT_VDE), "auto": run_auto}
 
 
 def run_sweep(
-    cases: Sequence[Case], methods: Mapping[str, Pipeline], root: Path, report: Report
+    simulations: Sequence[Simulation], methods: Mapping[str, Pipeline], report: Report
 ) -> pd.DataFrame:
-    """Call each pipeline as ``pipeline(simulation, report=...)``, with checkpoints under ``root``.
+    """A row per run, with AUROC and AUPR in percent.
 
-    AUROC and AUPR are in percent. ``seconds`` is a seed's share of what the method took when it was
-    computed, simulation and compilation included.
+    ``seconds`` is a seed's share of what the method took when it was computed, with simulation and
+    compilation included.
     """
     rows = []
     with jax.enable_x64(True):
-        for done, case in enumerate(cases):
-            simulation = Simulation(case, root)
+        for done, simulation in enumerate(simulations):
+            case = simulation.case
             truth = scorable_truth(simulation.graph, numbered(case.nodes))
             for method, pipeline in methods.items():
                 title = f"{case.dataset}, {case.nodes} nodes, graph {case.graph}, {method}"
-                outcome = pipeline(simulation, report=_within(report, title, done / len(cases)))
+                outcome = pipeline(simulation, _within(report, title, done / len(simulations)))
                 for seed, scores in zip(case.seeds, outcome.scores, strict=True):
                     auroc, aupr = ranking_scores(scores, truth)
-                    rows.append(
-                        {"dataset": case.dataset, "nodes": case.nodes, "method": method, "graph": case.graph}
-                        | {"seed": seed, "auroc": 100 * auroc, "aupr": 100 * aupr}
-                        | {"seconds": outcome.seconds / len(case.seeds)}
-                    )
-    return pd.DataFrame(rows)
+                    run = case.dataset, case.nodes, method, case.graph, seed
+                    rows.append((*run, 100 * auroc, 100 * aupr, outcome.seconds / len(case.seeds)))
+    return pd.DataFrame(
+        rows, columns=["dataset", "nodes", "method", "graph", "seed", "auroc", "aupr", "seconds"]
+    )
 
 
 def _within(report: Report, title: str, share: float) -> Report:
     report(title, share)
     return lambda activity, _: report(f"{title}: {activity.lower()}", share)
+
+
+class Experiment:
+    """One script. Each preset gives defaults for the options nodes, trajectories, graphs and seeds."""
+
+    def __init__(self, name: str, description: str | None, **presets: dict[str, Any]) -> None:
+        self._name, self._presets = name, presets
+        self.parser = argparse.ArgumentParser(description=description)
+        self.parser.add_argument("--preset", choices=presets, default="quick")
+        self.parser.add_argument("--out", type=Path, help=f"default: results/{name}/PRESET")
+        for option in presets["quick"]:
+            count = "+" if option == "nodes" else None
+            self.parser.add_argument(f"--{option}", type=_positive, nargs=count, help="default: the preset's")
+
+    def parse(self) -> argparse.Namespace:
+        preset = self.parser.parse_args().preset
+        self.parser.set_defaults(out=Path("results", self._name, preset), **self._presets[preset])
+        self.options = self.parser.parse_args()
+        self.checkpoints = self.options.out / "checkpoints"
+        use_compilation_cache()
+        return self.options
+
+    def simulations(
+        self, datasets: Iterable[str], nodes: Iterable[int] | None = None, **settings: Any
+    ) -> list[Simulation]:
+        """Every data set at every size, graph and seed. ``settings`` are further fields of ``Case``."""
+        options = self.options
+        settings = {"seeds": tuple(range(options.seeds)), "trajectories": options.trajectories} | settings
+        return [
+            Simulation(Case(dataset, size, graph, **settings), self.checkpoints)
+            for dataset in datasets
+            for size in nodes or options.nodes
+            for graph in range(vars(options).get("graphs", 1))
+        ]
+
+    def run(
+        self, simulations: Sequence[Simulation], methods: Mapping[str, Pipeline] = SIDEC_AND_AUTO
+    ) -> pd.DataFrame:
+        with progress(log_in_pipe=True) as report:
+            return run_sweep(simulations, methods, report)
+
+    def finish(self, *results: pd.DataFrame, along: str = "nodes") -> None:
+        """Write results.csv and auroc.png, and print the table."""
+        runs, out = pd.concat(results), self.options.out
+        table = summarise(runs)
+        with staged(out) as scratch:
+            runs.to_csv(scratch / "results.csv", index=False)
+            save_plot(table, along, scratch / "auroc.png")
+        print_table(formatted(table))
+        sizes = ", ".join(
+            f"{name} {vars(self.options)[name]}" for name in self._presets["quick"] if name != "nodes"
+        )
+        print(f"In %, as mean ± deviation over all runs ({sizes}). Wrote results.csv and auroc.png to {out}.")
+        print("The published figures come from other trajectories: they are comparable, but not identical.")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, at least 1")
+    return int(text)

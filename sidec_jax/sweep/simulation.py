@@ -12,8 +12,8 @@ from jax import Array
 
 from sidec_jax.errors import InputError
 from sidec_jax.stages import Stage, source_digest
-from simulators import add_noise
-from simulators.catalogue import DYNAMICS, FAMILIES
+from simulators import GENE_NETWORKS, add_noise
+from simulators.catalogue import DATASETS
 
 LARGEST_STORED_BYTES = 2**23
 
@@ -23,7 +23,7 @@ class Case:
     """One graph of one data set.
 
     Attributes:
-        dataset: A graph family and a dynamics, such as "VN_SP".
+        dataset: A key of ``simulators.catalogue.DATASETS``, such as "VN_SP".
         nodes: The size of the graph.
         graph: Which graph of that family and size.
         seeds: Each draws its own trajectories and network weights.
@@ -43,11 +43,6 @@ class Case:
     chunk: int = 200
 
     def __post_init__(self) -> None:
-        family, _, dynamics = self.dataset.partition("_")
-        if family not in FAMILIES or dynamics not in DYNAMICS:
-            raise InputError(
-                f"There is no data set {self.dataset!r}. Join VN, SN or LN to SP or NS, as in VN_SP."
-            )
         if self.nodes < 3 or not self.seeds or self.trajectories * (self.frames - 1) < 5 * self.nodes:
             raise InputError("A sweep needs at least 3 nodes, one seed, and five rows per node.")
 
@@ -56,6 +51,10 @@ class Simulation:
     """A case's data. If it is too large to be worth storing, it is regenerated from its keys in chunks."""
 
     def __init__(self, case: Case, root: Path) -> None:
+        if case.dataset not in DATASETS:
+            raise InputError(f"There is no data set {case.dataset!r}. Choose from {', '.join(DATASETS)}.")
+        if case.dataset in GENE_NETWORKS and case.nodes != (genes := len(GENE_NETWORKS[case.dataset].names)):
+            raise InputError(f"{case.dataset} has {genes} genes, not {case.nodes}.")
         self.case = case
         random = {
             name: jax.config.values[name] for name in ("jax_default_prng_impl", "jax_threefry_partitionable")
@@ -90,10 +89,11 @@ class Simulation:
     def _draw(self) -> dict[str, Array]:
         case = self.case
         graph_key, data_key = jax.random.split(jax.random.fold_in(jax.random.key(case.nodes), case.graph))
-        graph = _graph(graph_key, case.dataset.partition("_")[0], case.nodes)
+        graph = _graph(graph_key, case.dataset, case.nodes)
         keys = jnp.stack([jax.random.key_data(jax.random.fold_in(data_key, seed)) for seed in case.seeds])
         saved = {"graph": graph, "keys": keys}
-        if 8 * len(case.seeds) * case.trajectories * case.frames * case.nodes <= LARGEST_STORED_BYTES / 4:
+        one = jax.eval_shape(lambda: DATASETS[case.dataset].simulate(data_key, graph, 1, case.frames))
+        if 8 * len(case.seeds) * case.trajectories * one.size <= LARGEST_STORED_BYTES:
             saved["trajectories"] = jnp.concatenate(
                 list(self._generate(_for_purpose(keys, 0), graph)), axis=1
             )
@@ -103,7 +103,24 @@ class Simulation:
         case = self.case
         for start in range(0, case.trajectories, case.chunk):
             count = min(case.chunk, case.trajectories - start)
-            yield _chunk(keys, start, graph, case.dataset.partition("_")[2], count, case.frames, case.noise)
+            yield _chunk(keys, start, graph, case.dataset, count, case.frames, case.noise)
+
+
+class Recording(Simulation):
+    """Measured ``(trajectory, time, node, feature)`` data in a simulation's place; seeds share it."""
+
+    def __init__(self, name: str, series: np.ndarray, graph: np.ndarray, seeds: int, root: Path) -> None:
+        count, frames, nodes, _ = series.shape
+        self.case = Case(name, nodes, 0, tuple(range(seeds)), count, frames, chunk=count)
+        self.stage = Stage(root, "record", {"case": self.case, "series": series, "graph": graph})
+        self._series, self._graph = series, graph
+
+    def chunks(self) -> Iterator[Array]:
+        yield jnp.broadcast_to(self._series, (len(self.case.seeds), *self._series.shape))
+
+    def _draw(self) -> dict[str, Array]:
+        keys = jnp.stack([jax.random.key_data(jax.random.key(seed)) for seed in self.case.seeds])
+        return {"graph": jnp.asarray(self._graph), "keys": keys}
 
 
 @jax.jit
@@ -111,18 +128,18 @@ def _for_purpose(key_data: Array, purpose: int) -> Array:
     return jax.vmap(lambda data: jax.random.fold_in(jax.random.wrap_key_data(data), purpose))(key_data)
 
 
-@partial(jax.jit, static_argnames=("family", "nodes"))
-def _graph(key: Array, family: str, nodes: int) -> Array:
-    return FAMILIES[family](key, nodes)
+@partial(jax.jit, static_argnames=("dataset", "nodes"))
+def _graph(key: Array, dataset: str, nodes: int) -> Array:
+    return DATASETS[dataset].graph(key, nodes)
 
 
-@partial(jax.jit, static_argnames=("dynamics", "count", "frames", "noise"))
+@partial(jax.jit, static_argnames=("dataset", "count", "frames", "noise"))
 def _chunk(
-    keys: Array, start: int, graph: Array, dynamics: str, count: int, frames: int, noise: float
+    keys: Array, start: int, graph: Array, dataset: str, count: int, frames: int, noise: float
 ) -> Array:
     def simulate(key: Array) -> Array:
         state_key, noise_key = jax.random.split(jax.random.fold_in(key, start))
-        states = DYNAMICS[dynamics](state_key, graph, count, frames)
+        states = DATASETS[dataset].simulate(state_key, graph, count, frames)
         return add_noise(noise_key, states, noise) if noise else states
 
     return jax.vmap(simulate)(keys)

@@ -1,43 +1,71 @@
 """A sweep's results as a table and a plot, beside the published figures."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-Published = Mapping[str, Mapping[int, float]]
+from sidec_jax.sweep.published import PUBLISHED
+
+RUN_COLUMNS = ["graph", "seed", "auroc", "aupr", "seconds"]
 
 
-def summary_table(results: pd.DataFrame, published: Published) -> pd.DataFrame:
-    """Mean and standard deviation of AUROC over graphs and seeds, and the mean AUPR."""
-    groups = results.groupby(["dataset", "nodes", "method"], sort=False)
-    auroc = groups["auroc"].agg(lambda values: f"{values.mean():.1f} ± {values.std(ddof=0):.1f}")
-    aupr = groups["aupr"].agg(lambda values: f"{values.mean():.1f}")
-    table = auroc.unstack(sort=False).add_suffix(" AUROC")
-    table["published sidec"] = [
-        str(published.get(dataset, {}).get(nodes, "-")) for dataset, nodes in table.index
+def summarise(results: pd.DataFrame) -> pd.DataFrame:
+    """A row per setting and method: AUROC's mean and deviation over graphs and seeds, and the mean AUPR."""
+    settings = [column for column in results if column not in [*RUN_COLUMNS, "method"]]
+    table = results.groupby([*settings, "method"], sort=False).agg(
+        auroc=("auroc", "mean"), spread=("auroc", lambda values: values.std(ddof=0)), aupr=("aupr", "mean")
+    )
+    table = table.reset_index()
+    published = [
+        PUBLISHED.get(row.method, {}).get(row.dataset, {}).get(row.nodes, np.nan)
+        for row in table.itertuples()
     ]
-    return table.join(aupr.unstack(sort=False).add_suffix(" AUPR")).reset_index()
+    # The paper's tables are for whole, noise-free runs and a tau of 1.
+    as_published = np.all(
+        [
+            table.get(name, pd.Series(value, table.index)) == value
+            for name, value in [("noise", 0), ("tau", 1), ("frames", 49)]
+        ],
+        axis=0,
+    )
+    return table.assign(published=np.where(as_published, published, np.nan))
 
 
-def save_plot(results: pd.DataFrame, published: Published, path: Path) -> None:
+def formatted(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns=["auroc", "spread", "aupr", "published"]).assign(
+        AUROC=[f"{row.auroc:.1f} ± {row.spread:.1f}" for row in table.itertuples()],
+        published=table["published"].map("{:.1f}".format, na_action="ignore"),
+        AUPR=table["aupr"].map("{:.1f}".format),
+    )
+
+
+def save_plot(table: pd.DataFrame, along: str, path: Path) -> None:
+    """AUROC along one column, with a panel for each value of the other settings."""
     from matplotlib.figure import Figure
 
-    datasets = results.groupby("dataset", sort=False)
-    figure = Figure(figsize=(1 + 4 * len(datasets), 3.6), layout="constrained")
-    panels = figure.subplots(1, len(datasets), sharey=True, squeeze=False)[0]
-    for axes, (dataset, rows) in zip(panels, datasets, strict=True):
+    others = [name for name in table.columns[: table.columns.get_loc("method")] if name != along]
+    panels = [("", table)] if along == "dataset" else list(table.groupby(others, sort=False))
+    figure = Figure(figsize=(2 + 4 * len(panels), 3.8), layout="constrained")
+    lines = {}
+    colours = {method: f"C{place % 10}" for place, method in enumerate(table["method"].unique())}
+    for axes, (values, rows) in zip(
+        figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels, strict=True
+    ):
         for method, runs in rows.groupby("method", sort=False):
-            auroc = runs.groupby("nodes")["auroc"]
-            axes.errorbar(
-                auroc.mean().index, auroc.mean(), auroc.std(ddof=0), marker="o", capsize=3, label=method
+            style = {"color": colours[method], "linestyle": "" if along == "dataset" else "-"}
+            lines[method] = axes.errorbar(
+                runs[along], runs["auroc"], runs["spread"], marker="o", capsize=3, **style
             )
-        paper = {
-            nodes: value for nodes, value in published.get(dataset, {}).items() if nodes in set(rows["nodes"])
-        }
-        if paper:
-            axes.plot(list(paper), list(paper.values()), "s--", color="0.4", label="sidec, published")
-        axes.set(title=dataset, xlabel="nodes")
-        axes.legend(frameon=False)
-    panels[0].set_ylabel("AUROC (%)")
-    figure.savefig(path, dpi=150)
+            if runs["published"].notna().any():
+                (lines[f"{method}, published"],) = axes.plot(
+                    runs[along], runs["published"], "s", color=colours[method], fillstyle="none"
+                )
+        title = ", ".join(
+            str(value) if name == "dataset" else f"{name} {value}"
+            for name, value in zip(others, values, strict=False)
+        )
+        axes.set(title=title, xlabel=along)
+    figure.axes[0].set_ylabel("AUROC (%)")
+    figure.legend(lines.values(), lines, loc="outside right upper", frameon=False)
+    figure.savefig(path, dpi=130)

@@ -58,13 +58,13 @@ def test_a_same_step_edge_is_undirected_but_ranked_by_its_noise(rng):
     series[:, 0] -= 0.6 * series[:, 2]
     graph = infer(series)
     assert np.argwhere(graph.selected).tolist() == np.argwhere(~graph.directed).tolist() == [[0, 2], [2, 0]]
-    assert graph.lags[2, 0] == 0 and graph.weights[2, 0] < 0 and graph.scores[2, 0] > 2 * graph.scores[0, 2]
+    assert graph.lags[2, 0] == 0 and graph.weights[2, 0] < 0 and graph.scores[2, 0] > 1.5 * graph.scores[0, 2]
     assert not infer(series, same_step=False).selected.any()
 
 
 def test_overrides_are_obeyed_and_recorded(chain):
     wanted = {"lags": 2, "conditioning": "sparse", "pairwise": 0.3, "hubs": False, "detrend": False}
-    wanted |= {"nonlinear": False, "same_step": False, "weight_rows": False, "despike": False}
+    wanted |= {"nonlinear": False, "same_step": False, "weight_rows": False, "despike": False, "floor": False}
     graph = infer(chain, **wanted)
     assert chosen(graph) == wanted
     assert {choice["reason"] for choice in graph.settings["choices"].values()} == {"Set by the user."}

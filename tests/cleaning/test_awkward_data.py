@@ -21,8 +21,8 @@ def assert_recovers(graph, truth=TRUTH, healthy=None):
     assert selected[truth].all() and selected[~truth].sum() <= 0.2 * truth.sum()
 
 
-def notes(graph):
-    return " ".join(graph.notes)
+def problems(graph):
+    return " ".join(graph.problems)
 
 
 def test_scattered_missing_values_in_100_nodes(rng):
@@ -30,7 +30,7 @@ def test_scattered_missing_values_in_100_nodes(rng):
     series[rng.random(series.shape) < 0.03] = np.nan
     graph = infer(series)
     assert_recovers(graph, truth)
-    assert "3.0% of the values are missing" in notes(graph)
+    assert "3.0% of the values are missing" in problems(graph)
 
 
 @pytest.mark.parametrize("pattern", ["scattered", "one stretch"])
@@ -39,7 +39,7 @@ def test_a_mostly_missing_column(rng, pattern):
     series[rng.random(STEPS) < 0.8 if pattern == "scattered" else slice(400, None), BUSIEST] = np.nan
     graph = infer(series)
     assert_recovers(graph, healthy=np.delete(np.arange(NODES), BUSIEST))
-    assert f"Mostly missing, so their edges are uncertain: '{BUSIEST}'" in notes(graph)
+    assert f"Mostly missing, so their edges are uncertain: '{BUSIEST}'" in problems(graph)
 
 
 def test_runs_of_unequal_length():
@@ -67,7 +67,7 @@ def test_uneven_time_stamps(rng, kind):
 def test_a_degenerate_column_is_named_and_harmless(column, note):
     graph = infer(np.c_[SERIES, column])
     assert_recovers(graph)
-    assert note in notes(graph)
+    assert note in problems(graph)
 
 
 def test_a_mirrored_copy_shares_its_edges_with_the_opposite_sign():
@@ -88,7 +88,7 @@ def test_wild_values(cells):
     series[cells] = 1e9
     graph = infer(series)
     assert_recovers(graph)
-    assert "wild values" in notes(graph)
+    assert "wild values" in problems(graph)
 
 
 @pytest.mark.parametrize("size", [0.5, 1000])

@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 import sidec_jax
-from sidec_jax.auto import Choices
 from sidec_jax.sweep import simulation as simulation_module
-from sidec_jax.sweep.pipelines import run_auto, run_sidec
+from sidec_jax.sweep.pipelines import run_auto, run_correlation
 from sidec_jax.sweep.runner import run_sweep
 from sidec_jax.sweep.simulation import Case, Simulation
 from sidec_jax.terminal import silent
@@ -26,7 +25,7 @@ KILLED_RUN = """
 import os, signal, sys, jax
 from pathlib import Path
 from sidec_jax import VdeSettings, checkpoints
-from sidec_jax.sweep.pipelines import run_sidec
+from sidec_jax.sweep.pipelines import run_correlation
 from sidec_jax.sweep.simulation import Case, Simulation
 from sidec_jax.terminal import silent, use_compilation_cache
 use_compilation_cache()
@@ -37,7 +36,7 @@ def fingerprint_or_die(array):
     return fingerprint(array)
 checkpoints.fingerprint = fingerprint_or_die
 with jax.enable_x64(True):
-    run_sidec(Simulation({case!r}, Path(sys.argv[1])), {vde!r}, silent)
+    run_correlation(Simulation({case!r}, Path(sys.argv[1])), silent, vde={vde!r})
 """
 
 
@@ -49,10 +48,10 @@ def test_a_run_killed_mid_save_resumes_to_the_same_numbers(x64, tmp_path):
     killed = subprocess.run([sys.executable, "-c", KILLED_RUN.format(case=CASE, vde=VDE), tmp_path / "a"])
     assert killed.returncode == -signal.SIGKILL and list(tmp_path.glob("a/train-*/.unfinished-*"))
     activities = []
-    resumed = run_sidec(
-        Simulation(CASE, tmp_path / "a"), VDE, lambda activity, _: activities.append(activity)
+    resumed = run_correlation(
+        Simulation(CASE, tmp_path / "a"), lambda activity, _: activities.append(activity), vde=VDE
     )
-    whole = run_sidec(Simulation(CASE, tmp_path / "b"), VDE, silent)
+    whole = run_correlation(Simulation(CASE, tmp_path / "b"), silent, vde=VDE)
     np.testing.assert_array_equal(resumed.scores, whole.scores)
     assert activities.count("Training the encoder") == 1
     assert not [*tmp_path.glob("a/*/.unfinished-*"), *tmp_path.glob("a/*/step-*")]
@@ -60,8 +59,8 @@ def test_a_run_killed_mid_save_resumes_to_the_same_numbers(x64, tmp_path):
 
 def test_a_changed_setting_recomputes_only_what_depends_on_it(tmp_path):
     def sweep(vde):
-        methods = {"sidec": partial(run_sidec, vde=vde), "auto": partial(run_auto, choices=Choices())}
-        return run_sweep([CASE], methods, tmp_path, silent)
+        methods = {"sidec": partial(run_correlation, vde=vde), "auto": run_auto}
+        return run_sweep([Simulation(CASE, tmp_path)], methods, silent)
 
     first, before = sweep(VDE), stages(tmp_path)
     pd.testing.assert_frame_equal(sweep(VDE), first)
@@ -87,7 +86,7 @@ def test_regenerated_trajectories_equal_stored_ones(x64, tmp_path, monkeypatch):
 def test_the_vmapped_auto_equals_infer(x64, tmp_path):
     simulation = Simulation(CASE, tmp_path)
     graph = sidec_jax.infer(np.concatenate(list(simulation.chunks()), axis=1)[1])
-    np.testing.assert_allclose(run_auto(simulation, Choices(), silent).scores[1], graph.scores, atol=1e-5)
+    np.testing.assert_allclose(run_auto(simulation, silent).scores[1], graph.scores, atol=1e-5)
 
 
 def test_the_script_writes_accurate_results(tmp_path):
@@ -101,6 +100,6 @@ def test_the_script_writes_accurate_results(tmp_path):
     assert (tmp_path / "auroc.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_an_unknown_data_set_is_refused():
+def test_an_unknown_data_set_is_refused(tmp_path):
     with pytest.raises(sidec_jax.InputError, match="no data set 'VN_XX'"):
-        Case("VN_XX", 15)
+        Simulation(Case("VN_XX", 15), tmp_path)

@@ -1,0 +1,46 @@
+"""The stated limits. Each is checked from sizes alone, before anything large is read or allocated."""
+
+import psutil
+
+from sidec_jax.errors import InputError
+
+GIB = 2**30
+MOST_COLUMNS = 10_000
+MOST_VALUES = 10**10
+LARGEST_TEXT = GIB // 2
+
+
+def memory_estimate(frames: int, nodes: int, features: int) -> float:
+    """Peak bytes: the data and a repaired copy, the moments and their factors, and the pair matrices."""
+    columns = nodes * features
+    return 8.0 * (2 * frames * columns + 6 * (2 * columns) ** 2 + 40 * nodes**2)
+
+
+def check_size(frames: int, nodes: int, features: int) -> None:
+    if nodes * features > MOST_COLUMNS or frames * nodes * features > MOST_VALUES:
+        raise InputError(
+            f"{_describe(frames, nodes, features)} The limits are {MOST_COLUMNS:,} nodes times features, and "
+            f"{MOST_VALUES:,} values. If time and nodes are swapped, transpose the data or use --axes."
+        )
+
+
+def check_memory(frames: int, nodes: int, features: int) -> None:
+    if memory_estimate(frames, nodes, features) > (total := psutil.virtual_memory().total):
+        raise InputError(f"{_describe(frames, nodes, features)} This machine has {total / GIB:.0f} GiB.")
+
+
+def check_file(size: float, limit: float | None = None) -> None:
+    """Refuse content that would not fit, by default in a third of the machine's memory."""
+    limit = limit or psutil.virtual_memory().total / 3
+    if size > limit:
+        raise InputError(
+            f"This takes {size / GIB:,.1f} GiB, and the limit is {limit / GIB:,.1f} GiB. "
+            "Use less data, or a .npy file, which is mapped and not loaded."
+        )
+
+
+def _describe(frames: int, nodes: int, features: int) -> str:
+    size = memory_estimate(frames, nodes, features) / GIB
+    return (
+        f"{nodes:,} nodes of {features} features over {frames:,} frames need about {size:,.1f} GiB of memory."
+    )

@@ -1,0 +1,1 @@
+"""Pictures of a graph, and the HTML report that holds them."""
