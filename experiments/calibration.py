@@ -27,7 +27,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=200, help="per null; sparse graphs get a quarter as many")
     runs = max(4, parser.parse_args().runs)
     use_compilation_cache()
-    nulls, sparse = [], []
+    nulls: list[tuple] = []
+    sparse: list[tuple] = []
     with progress() as report:
         for null in NULLS:
             report(f"Independent series {null}", len(nulls) / len(NULLS))

@@ -97,11 +97,16 @@ def read_edges(path: Path) -> Graph:
     """The ranking and calls of an edges.csv, ours or another tool's. Unlisted pairs rank last."""
     with reading(path):
         rows, delimiter = text.read_rows(path, largest=None)
-        first = next((line for line, row in rows.items() if {"source", "target", "score"} <= set(row)), None)
+        first = next(
+            (line for line, row in rows.items() if {"source", "target", "score"} <= set(map(str.lower, row))),
+            None,
+        )
         if first is None:
             raise InputError("An edge table needs the columns source, target and score.")
         table = header.to_frame(rows, first)
-        table = table[(table != "").any(axis=1)]
+        table = table[(table != "").any(axis=1)].rename(columns=str.lower)
+        if (unnamed := (table[["source", "target"]] == "").any(axis=1)).any():
+            raise InputError(f"Row {unnamed.idxmax()} needs a source and a target.")
         values = text.parse_numbers(table[["score"]], None, delimiter)[0][:, 0]
         if not np.isfinite(values).all() or not len(values):
             raise InputError(

@@ -1,5 +1,6 @@
 """What the command and the experiment scripts share: messages, exit statuses, tables and progress."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -54,6 +55,8 @@ def print_table(table: "pd.DataFrame") -> None:
 @contextmanager
 def short_errors() -> Iterator[None]:
     """Turn bad input into a message and exit status 2, and Ctrl-C into status 130."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a node's name must not fail a finished run
     try:
         yield
     except InputError as error:

@@ -80,4 +80,4 @@ def particles_from(
 
 def _inverse_power(squared: Array, exponent: ArrayLike) -> Array:
     """distance^-exponent. A plain integer exponent avoids the logarithm."""
-    return jax.lax.rsqrt(squared) ** exponent if isinstance(exponent, int) else squared ** (-exponent / 2)
+    return jax.lax.rsqrt(squared) ** exponent if isinstance(exponent, int) else squared ** (exponent / -2)

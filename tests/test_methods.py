@@ -92,3 +92,20 @@ def test_bad_settings_are_named(chain, settings, message):
 def test_bad_data_is_named(data, message, method):
     with pytest.raises(InputError, match=message):
         infer(data, method)
+
+
+def test_an_encoder_runs_before_the_method(chain):
+    sensors = np.stack([np.exp(chain), chain[::-1]], axis=-1)
+    sensors[10, 0, 1] = np.nan
+    expected = chain.copy()
+    expected[10, 0] = np.nan
+    graph = infer([sensors], encoder=lambda frames: np.log(frames[..., :1]))
+    np.testing.assert_allclose(graph.scores, infer(expected).scores, atol=1e-6)
+    np.testing.assert_array_equal(infer(chain, encoder=SMALL).selected, CHAIN)
+    with pytest.raises(InputError, match="Only the last axis"):
+        infer(chain, encoder=lambda frames: frames[:, ::2])
+
+
+def test_problems_are_warned_of(chain):
+    with pytest.warns(sidec_jax.DataWarning, match="constant: '3'"):
+        infer(np.c_[chain, np.ones(len(chain))])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -22,8 +23,9 @@ TRUTH_KEYS = ("graph", "truth", "net", "adjacency")
 def read_archive(path: Path) -> dict[str, np.ndarray]:
     """The arrays that hold numbers or text. Python objects are refused, never unpickled."""
     if path.suffix.lower() == ".npz":
-        with np.lib.npyio.NpzFile(path.open("rb"), own_fid=True, allow_pickle=False) as archive:
-            check_file(sum(member.file_size for member in archive.zip.infolist()))
+        with ZipFile(path) as packed:
+            check_file(sum(member.file_size for member in packed.infolist()))
+        with np.load(path, allow_pickle=False) as archive:
             return dict(archive)
     from scipy.io import matlab
 

@@ -22,6 +22,7 @@ MAYBE_TIME = re.compile(
 RUN = re.compile(r"(trajectory|traj|run|trial|subject|replicate|rep|episode|experiment|session)( ?(id|no))?")
 NODE = re.compile(r"(node|gene|sensor|station|gauge|variable|region|particle|channel)( ?(id|name))?|name")
 INDEX = re.compile(r"|unnamed \d+|index|idx|level 0|id|(row|sample|record|obs)( ?(id|no|number))?|nr")
+CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 
 
 class Roles(NamedTuple):
@@ -52,7 +53,8 @@ def assign_roles(table: pd.DataFrame, layout: Layout) -> Roles:
     if len(nodes) > 1:
         raise InputError(f"Columns {some(nodes)} could each name the nodes. Choose one with --node.")
     free = [name for name in free if name not in runs + nodes]
-    clocks = [name for name in free if _tells_time(table[name])]
+    calendar = CALENDAR if {"year", "month"} <= set(map(_words, free)) else ()
+    clocks = [name for name in free if _words(name) in calendar or _tells_time(table[name])]
     indices = [name for name in free if name not in clocks and _is_index(table[name])]
     time = _time(table, [layout.time] if layout.time else clocks, layout)
     if time is None:
@@ -142,9 +144,14 @@ def _time(table: pd.DataFrame, names: list[str], layout: Layout) -> pd.Series | 
     if not names:
         return None
     if len(names) > 1 and {"year", "month"} <= (parts := {_words(name): name for name in names}).keys():
-        units = [unit for unit in ("year", "month", "day", "hour") if unit in parts]
-        dates = pd.to_datetime(pd.DataFrame({"day": 1} | {unit: table[parts[unit]] for unit in units}))
-        return to_seconds(dates).rename(" + ".join(parts[unit] for unit in units))
+        units = [unit for unit in CALENDAR if unit in parts]
+        dates = pd.to_datetime(
+            table[[parts[unit] for unit in units]]
+            .set_axis(units, axis=1)
+            .assign(**{} if "day" in units else {"day": 1}),
+            errors="coerce",
+        )
+        return _as_time(dates.rename(" + ".join(parts[unit] for unit in units)), layout)
     times = {name: _as_time(table[name], layout) for name in names}
     finest = max(names, key=lambda name: times[name].nunique())
     dated = [name for name in names if table[name].dtype.kind not in "fiu"]

@@ -78,7 +78,10 @@ def _is_value(cell: str) -> bool:
 
 
 def _mostly_values(row: list[str]) -> bool:
-    return 2 * sum(_is_value(cell) or cell.lower() in MISSING for cell in row) >= len(row)
+    """Dashes and blanks alone are how a row of units looks, so they do not count."""
+    return 2 * sum(_is_value(cell) or (cell.lower() in MISSING and cell.isalpha()) for cell in row) >= len(
+        row
+    )
 
 
 def _fills(row: list[str], width: int) -> bool:

@@ -17,7 +17,8 @@ from sidec_jax.errors import InputError, reading, some
 
 SOURCE_WORDS = {"source", "from", "cause", "regulator", "tf", "gene1", "parent", "src", "upstream"}
 TARGET_WORDS = {"target", "to", "effect", "gene2", "child", "dst", "downstream"}
-# In a third column with one of these names, zero does not mean "no edge".
+# Zero means "no edge" in a column with one of the first names, and never with one of the second.
+FLAG_WORDS = ("selected", "edge", "exists", "label", "true", "weight", "value", "strength")
 ATTRIBUTE_WORDS = {"lag", "delay", "cost", "distance"}
 
 
@@ -152,11 +153,13 @@ def _from_edge_list(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
         if len(row) <= max(source, target) or not row[source] or not row[target]:
             raise InputError(f"Row {line} needs a source and a target.")
     edges = list(body.values())
-    flag = max(source, target) + 1
-    flagged = all(len(row) > flag for row in rows.values()) and words[flag] not in ATTRIBUTE_WORDS
-    # Without a header, only a column of zeros and ones is a gold standard's flag; others are lags.
-    if flagged and (has_header or {row[flag] for row in edges} <= {"0", "1", "0.0", "1.0"}):
-        edges = [row for row in edges if not row[flag] or _is_link(row[flag])]
+    flag = next((words.index(word) for word in FLAG_WORDS if has_header and word in words), None)
+    # An unnamed third column is a gold standard's flag if it holds only zeros and ones; others are lags.
+    third = {row[2] for row in edges if len(row) > 2} if {source, target} == {0, 1} else set()
+    if flag is None and third and third <= {"0", "1", "0.0", "1.0"} and not ATTRIBUTE_WORDS & set(words):
+        flag = 2
+    if flag is not None:
+        edges = [row for row in edges if len(row) <= flag or not row[flag] or _is_link(row[flag])]
     return edge_matrix([(row[source], row[target]) for row in edges], names)
 
 

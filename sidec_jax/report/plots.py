@@ -65,7 +65,8 @@ def draw_network(axes: Axes, graph: Graph) -> None:
     texts, _ = [
         {
             node: axes.text(
-                *centres[node],
+                centres[node][0],
+                centres[node][1],
                 label,
                 size=points,
                 ha="center",
@@ -79,7 +80,7 @@ def draw_network(axes: Axes, graph: Graph) -> None:
         for layer in (1, 3)
     ]
     top = max((graph.scores[edge] for edge in network.edges), default=1) or 1
-    keys = {}
+    keys: dict[str, Line2D] = {}
     for edge in network.edges:
         sign = 0 if graph.weights is None else np.sign(graph.weights[edge])
         colour = POSITIVE if sign > 0 else NEGATIVE if sign < 0 else NEUTRAL
@@ -102,7 +103,13 @@ def draw_network(axes: Axes, graph: Graph) -> None:
         axes.add_artist(arrow)
     if keys:
         axes.legend(
-            keys.values(), keys, loc="upper right", bbox_to_anchor=(1, 0), ncols=3, frameon=False, fontsize=9
+            keys.values(),
+            list(keys),
+            loc="upper right",
+            bbox_to_anchor=(1, 0),
+            ncols=3,
+            frameon=False,
+            fontsize=9,
         )
 
 

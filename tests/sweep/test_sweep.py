@@ -1,3 +1,4 @@
+import runpy
 import signal
 import subprocess
 import sys
@@ -10,10 +11,11 @@ import pandas as pd
 import pytest
 
 import sidec_jax
+from sidec_jax.benchmarks.public_data import read_traffic
 from sidec_jax.sweep import simulation as simulation_module
-from sidec_jax.sweep.pipelines import run_auto, run_correlation
+from sidec_jax.sweep.pipelines import run_auto, run_correlation, run_distance, run_per_trajectory
 from sidec_jax.sweep.runner import run_sweep
-from sidec_jax.sweep.simulation import Case, Simulation
+from sidec_jax.sweep.simulation import Case, Recording, Simulation
 from sidec_jax.terminal import silent
 
 SCRIPT = Path(__file__).parents[2] / "experiments" / "vn_sweep.py"
@@ -103,3 +105,39 @@ def test_the_script_writes_accurate_results(tmp_path):
 def test_an_unknown_data_set_is_refused(tmp_path):
     with pytest.raises(sidec_jax.InputError, match="no data set 'VN_XX'"):
         Simulation(Case("VN_XX", 15), tmp_path)
+
+
+@pytest.mark.parametrize("method", ["distance", "pearson"])
+def test_swept_baselines_equal_infer(x64, tmp_path, method):
+    simulation = Simulation(replace(CASE, trajectories=20), tmp_path)
+    outcome = (
+        run_distance(simulation, silent)
+        if method == "distance"
+        else run_correlation(simulation, silent, method)
+    )
+    graph = sidec_jax.infer(np.asarray(next(simulation.chunks()))[1], method)
+    np.testing.assert_allclose(outcome.scores[1], graph.scores, atol=1e-8)
+
+
+def test_per_trajectory_covariances_refuse_too_few_rows(tmp_path):
+    with pytest.raises(sidec_jax.InputError, match="19 per trajectory are singular for 30 nodes"):
+        run_per_trajectory(Simulation(replace(CASE, nodes=30), tmp_path), silent, VDE)
+
+
+def test_a_pems_folder_is_cut_into_trajectories(x64, tmp_path, chain):
+    np.savez(tmp_path / "d.npz", data=chain[..., None])
+    (tmp_path / "d.csv").write_text("from,to,cost\n70,50,0.0\n50,60,1.5\n")
+    (tmp_path / "d.txt").write_text("70\n50\n60\n")
+    series, roads = read_traffic(tmp_path)
+    np.testing.assert_array_equal(series[1, :, :, 0], chain[49:98])
+    assert np.argwhere(roads).tolist() == [[0, 1], [1, 0], [1, 2], [2, 1]]
+    scores = run_correlation(Recording("roads", series, roads, 2, tmp_path), silent).scores
+    np.testing.assert_allclose(scores[1], sidec_jax.infer(series, "lagged-pcor").scores, atol=1e-10)
+
+
+@pytest.mark.parametrize("script", sorted(SCRIPT.parent.glob("*.py")), ids=lambda script: script.stem)
+def test_every_script_loads_and_explains_itself(script, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", [script.name, "--help"])
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_path(script, run_name="__main__")
+    assert "usage:" in capsys.readouterr().out

@@ -1,0 +1,135 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from sidec_jax import Graph, load
+from sidec_jax.cli import app
+from sidec_jax.data.truth import load_truth
+from sidec_jax.simulation import SYSTEMS
+
+COMMAND = [sys.executable, "-m", "sidec_jax"]
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch, chain):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(chain, columns=list("abc")).assign(flat=1).to_csv("chain.csv", index=False)
+    Path("truth.csv").write_text("a,b\nb,c\n")
+
+
+def sidec(line, *more):
+    return CliRunner().invoke(app, [*line.split(), *map(str, more)], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("line", ["--help", "--version", "infer --help", "simulate --help"])
+def test_help_needs_no_jax(line):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert run.returncode == 0 and "sidec" in run.stdout
+    assert "typer" in imported and not imported & {"jax", "numpy", "pandas"}
+
+
+def test_infer_score_and_inspect():
+    inferred = sidec("infer chain.csv --out out --truth truth.csv --lags 1 --no-hubs")
+    assert inferred.exit_code == 0 and not inferred.stderr
+    assert "AUROC 100.0%" in inferred.stdout and "Left out as constant: 'flat'" in inferred.stdout
+    assert Graph.load("out").settings["choices"]["hubs"]["value"] is False
+    assert sidec("score out/edges.csv truth.csv").stdout.strip() == inferred.stdout.splitlines()[-1]
+    inspected = sidec("inspect chain.csv --ignore c").stdout
+    assert "Nodes: 3" in inspected and "Frames in each: 600" in inspected and "constant: 'flat'" in inspected
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_sees_progress():
+    reader, writer = os.openpty()
+    with subprocess.Popen(
+        [*COMMAND, "inspect", "chain.csv"],
+        stdout=subprocess.DEVNULL,
+        stderr=writer,
+        env=os.environ | {"TERM": "xterm"},
+    ):
+        os.close(writer)
+        seen = b""
+        while b"Reading" not in seen:
+            seen += os.read(reader, 4096)
+        with pytest.raises(OSError):  # the terminal closes when the command ends
+            while os.read(reader, 4096):
+                pass
+            raise OSError
+    os.close(reader)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("infer nothing.csv --out out", "nothing.csv does not exist"),
+        ("infer flat.npy --out out", "has shape (30,)"),
+        ("infer infinite.npy --out out", "infinite value"),
+        ("infer short.npy --out out", "Too few rows"),
+        ("infer chain.csv --out out --method magic", "no method 'magic'"),
+        ("infer chain.csv --out out --truth chain.csv", "no node named"),
+        ("infer chain.csv --out truth.csv/out", "is a file"),
+        ("score chain.csv truth.csv", "needs the columns source, target and score"),
+        ("simulate waves --out out", "no system 'waves'"),
+        ("simulate springs --nodes 5000 --trajectories 1000000 --out out", "GiB"),
+        ("simulate genes --graph chain.csv --out out", "chain.csv"),
+    ],
+)
+def test_bad_input_exits_with_status_2_and_a_short_message(line, message):
+    for name, array in {
+        "flat": np.zeros(30),
+        "infinite": np.full((30, 3), np.inf),
+        "short": np.eye(3),
+    }.items():
+        np.save(name, array)
+    result = sidec(line)
+    assert result.exit_code == 2 and message in result.stderr and result.stderr.count("\n") == 1
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_every_simulator_writes_both_layouts(system):
+    for out in "data.npz", "folder":
+        assert sidec(f"simulate {system} --trajectories 6 --frames 5 --noise 1 --out {out}").exit_code == 0
+    single, (train,) = load("data.npz"), Path("folder").glob("[lb]*_train*")
+    np.testing.assert_array_equal(load(train).values, single.values[:4])
+    graph, edges = np.load("data.npz")["graph"], np.load(next(Path("folder").glob("edges_train*")))
+    np.testing.assert_array_equal(
+        np.triu(edges.swapaxes(-1, -2), 1), np.triu(graph[:4] if graph.ndim == 3 else graph, 1)
+    )
+
+
+def test_genes_follow_a_file_of_rules():
+    Path("rules.txt").write_text("Gene\tRule\nb\ta\nc\tnot b\n")
+    assert sidec("simulate genes --graph rules.txt --trajectories 6 --frames 5 --out data.npz").exit_code == 0
+    assert load_truth("data.npz", list("abc")).tolist() == [[1, 1, 0], [0, 0, 1], [0, 0, 0]]
+
+
+def test_a_stored_data_set_of_format_1_opens_whole():
+    path = Path(__file__).parent / "stored" / "data-1.npz"
+    data = load(path)
+    np.testing.assert_array_equal(data.values, np.load(path)["trajectories"])
+    assert data.names == ("0", "1", "2") and load_truth(path, data.names).sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("data", "truth", "auroc"),
+    [
+        ("rivers/rivers_ts_flood.csv", "rivers/truth.csv", 75),
+        ("dream4/insilico_size100_1_timeseries.tsv", "dream4/DREAM4_GoldStandard_InSilico_Size100_1.tsv", 74),
+        ("dosi/loc_train_springs15r1.npy", "dosi/edges_train_springs15r1.npy", 99),
+        ("fmri/sim3.mat", "fmri/sim3.mat", 98),
+        ("finance/random-rels_20_1_3_returns30007000_header.csv", "finance/random-rels_20_1_3.csv", 99),
+    ],
+)
+def test_public_data(public_data, data, truth, auroc):
+    result = sidec("infer --out out", public_data / data, "--truth", public_data / truth)
+    assert float(result.stdout.split("AUROC ")[1].split("%")[0]) >= auroc
