@@ -17,7 +17,7 @@ from sidec_jax.pcor.linalg import regular_correlation, safe_sqrt
 from sidec_jax.pcor.moments import Moments, positive_or_one
 
 # Set by simulation of independent AR(1) series up to random walks: see experiments/calibration.py.
-PERSISTENCE_INFLATION = 4.0
+PERSISTENCE_INFLATION = 8.0
 
 
 class Evidence(NamedTuple):
