@@ -1,6 +1,5 @@
 """The ``sidec`` command. Heavy libraries are imported inside the commands, so ``--help`` is instant."""
 
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -105,7 +104,7 @@ def infer(
     key: Key = None,
 ) -> None:
     """Infer a graph, and write it to a folder with a report."""
-    with short_errors(), warnings.catch_warnings(action="ignore", category=sidec_jax.DataWarning):
+    with short_errors():
         with progress() as report:
             report("Reading", None)
             from sidec_jax.metrics import scorable_truth
@@ -174,9 +173,9 @@ def score(
 ) -> None:
     """Compare a result with a true graph."""
     with short_errors():
-        from sidec_jax.results import read_edges
+        from sidec_jax.results import score_edges
 
-        print(sidec_jax.score(read_edges(edges / "edges.csv" if edges.is_dir() else edges), truth))
+        print(score_edges(edges / "edges.csv" if edges.is_dir() else edges, truth))
 
 
 @app.command()

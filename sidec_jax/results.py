@@ -12,10 +12,12 @@ import numpy as np
 
 from sidec_jax.data import header, text
 from sidec_jax.data.archives import read_archive
+from sidec_jax.data.trajectories import numbered
+from sidec_jax.data.truth import load_truth
 from sidec_jax.errors import InputError, reading
 from sidec_jax.files import staged
 from sidec_jax.graph import Graph
-from sidec_jax.metrics import score
+from sidec_jax.metrics import Scores, score
 
 FORMAT = "sidec_jax graph"
 FORMAT_VERSION = 1
@@ -137,4 +139,19 @@ def _original_order(names: list[str], folder: Path) -> list[int]:
         recorded = _read_record(folder)["names"]
     except InputError:
         recorded = []
-    return [place[name] for name in recorded] if set(recorded) == set(names) else list(range(len(names)))
+    order = recorded if set(recorded) == set(names) else sorted(names, key=lambda name: (len(name), name))
+    return [place[name] for name in order]
+
+
+def score_edges(path: Path, truth: Path) -> Scores:
+    """Score an edge table, unless the truth relies on an order of nodes that nothing records."""
+    graph = read_edges(path)
+    known = graph.names == numbered(len(graph.names)) or path.with_name("run.json").exists()
+    if (
+        not known
+        and (load_truth(truth, graph.names) != load_truth(truth, graph.names[::-1])[::-1, ::-1]).any()
+    ):
+        raise InputError(
+            f"{truth} does not name its nodes, and no run.json beside {path} records their order."
+        )
+    return score(graph, truth)

@@ -3,12 +3,13 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidec_jax.errors import InputError
+from sidec_jax.errors import DataWarning, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +59,10 @@ def short_errors() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a node's name must not fail a finished run
     try:
-        yield
+        with warnings.catch_warnings(
+            action="ignore", category=DataWarning
+        ):  # programs print these themselves
+            yield
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None

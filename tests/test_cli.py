@@ -133,3 +133,13 @@ def test_a_stored_data_set_of_format_1_opens_whole():
 def test_public_data(public_data, data, truth, auroc):
     result = sidec("infer --out out", public_data / data, "--truth", public_data / truth)
     assert float(result.stdout.split("AUROC ")[1].split("%")[0]) >= auroc
+
+
+def test_an_unnamed_truth_is_scored_only_in_a_known_order():
+    truth = np.eye(12, k=1)
+    np.save("truth.npy", truth)
+    pairs = pd.DataFrame(truth).rename_axis(index="source", columns="target").stack().rename("score")
+    pairs.to_csv("numbered.csv")
+    pairs.rename("g{}x".format).to_csv("named.csv")
+    assert "AUROC 100.0%" in sidec("score numbered.csv truth.npy").stdout
+    assert "does not name its nodes" in sidec("score named.csv truth.npy").stderr

@@ -76,7 +76,8 @@ def dominant_terms(rows: Rows, allowed: np.ndarray) -> np.ndarray:
         select(linear_rows, allowed),
         select(rows, allowed),
     )
-    margin = np.log(linear.residual / full.residual) - DOMINANCE * np.log(own.residual / linear.residual)
+    coupling = np.log(own.residual / linear.residual)
+    margin = np.log(linear.residual / full.residual) - DOMINANCE * np.maximum(coupling, coupling.mean())
     return np.where(margin.reshape(rows.nodes, -1).sum(axis=1, keepdims=True) > 0, rows.terms, -1)
 
 

@@ -72,7 +72,9 @@ def find_drift(sample: Sequence[np.ndarray], forced: bool) -> tuple[Drift, Decis
     design, _ = first_design(chunk, None)
     room = float(np.median([len(run) for run in sample])) / FRAMES_PER_PARAMETER
     floor = design.floor * np.nanmean(np.diff(chunk[0] / design.scale, axis=0) ** 2, axis=0).ravel() + 1e-12
-    lags = 1 if room < MEMORY else MEMORY
+    lags = MEMORY if room >= MEMORY else 1
+    if row_weights(design.weighting, chunk, lags).sum() < row_weights(design.weighting, chunk, 1).sum() / 2:
+        lags = 1  # gaps leave few longer stretches
     weights = row_weights(design.weighting, chunk, lags)[0]
 
     def cleaned(drift: Drift) -> np.ndarray:

@@ -47,7 +47,7 @@ def read_series(path: Path, layout: Layout) -> Trajectories:
     key = layout.key or _choose(arrays, SERIES_KEYS, lambda array: min(array.shape[:3], default=0) > 1)
     if key not in arrays:
         raise InputError(f"There is no array {key!r}. The file holds {some(arrays)}.")
-    values, axes = arrays[key], layout.axes
+    values, axes = arrays[key], layout.array_axes()
     if not axes and {"Nsubjects", "Ntimepoints"} <= arrays.keys():  # NetSim stacks its subjects
         values = values.reshape(int(arrays["Nsubjects"].item()), int(arrays["Ntimepoints"].item()), -1)
     elif not axes and key == "data" and values.ndim == 3:

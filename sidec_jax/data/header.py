@@ -11,6 +11,7 @@ from sidec_jax.errors import InputError
 
 ASK = "Name the header's row with --header-row, or 0 if there is none."
 UNIT = re.compile(r"[(\[].*[)\]]|")
+BARE_UNIT = re.compile(r"[kMmµun](s|m|g|l|L|V|A|Hz|Pa|W|M|mol)|s|K|Hz|Pa|%|°\w?|\S{1,4}/\S{1,3}")
 
 
 def to_frame(rows: Rows, header_row: int | None = None) -> pd.DataFrame:
@@ -91,18 +92,22 @@ def _fills(row: list[str], width: int) -> bool:
 
 def _is_units(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
-    return len(set(cells)) < len(cells) or all(map(UNIT.fullmatch, row[1:]))
+    return (
+        len(set(cells)) < len(cells)
+        or all(map(UNIT.fullmatch, row[1:]))
+        or sum(map(bool, map(BARE_UNIT.fullmatch, row))) > 0.7 * len(row)
+    )
 
 
 def _is_numeric_header(line: int, row: list[str], later: list[list[str]]) -> bool:
     """Whether a first row of numbers holds names, such as sensor ids, or is data."""
     places = [place for place, cell in enumerate(row) if cell]
-    if not all(row[place].isdecimal() for place in places) or len(set(row)) < len(places):
+    if not all(re.fullmatch(r"\d+(\.\d+)?", row[place]) for place in places) or len(set(row)) < len(places):
         return False
-    ids = [int(row[place]) for place in places]
-    if ids in (list(range(len(ids))), list(range(1, len(ids) + 1))):
+    ids, whole = [float(row[place]) for place in places], "." not in "".join(row)
+    if whole and ids in (list(range(len(ids))), list(range(1, len(ids) + 1))):
         return True
     body = pd.DataFrame(later)[places].map(lambda cell: pd.to_numeric(cell.replace(",", "."), "coerce"))
-    if (body.abs().max() * 10 < ids).all():
-        return True
-    raise InputError(f"Row {line} holds whole numbers that could be names or data. {ASK}")
+    if (body.abs().max() * 10 < ids).all() == whole:  # whole and far beyond the data, or neither
+        return whole
+    raise InputError(f"Row {line} holds numbers that could be names or data. {ASK}")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from sidec_jax.errors import InputError
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -16,3 +18,9 @@ class Layout:
     date_format: str | None = None
     axes: str | None = None
     key: str | None = None
+
+    def array_axes(self) -> str | None:
+        """``axes``, after checking that no option for tables would be silently ignored."""
+        if self.time or self.trajectory or self.node or self.ignore:
+            raise InputError("An array has no named columns. Use a table to name or ignore any.")
+        return self.axes

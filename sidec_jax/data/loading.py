@@ -11,6 +11,7 @@ import pandas as pd
 
 from sidec_jax.data import archives, beeline, dosi, folders
 from sidec_jax.data.arrays import from_array, read_npy
+from sidec_jax.data.columns import label_text
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.tables import from_frame, read_parquet, read_text_table
 from sidec_jax.data.trajectories import Trajectories
@@ -51,8 +52,16 @@ def load(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
-    ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore)
-    return _load(data, Layout(time, trajectory, node, ignored, header_row, decimal, date_format, axes, key))
+    ignored = tuple(map(label_text, [ignore] if isinstance(ignore, str | int) else ignore))
+    time, trajectory, node = (None if name is None else label_text(name) for name in (time, trajectory, node))
+    try:
+        return _load(
+            data, Layout(time, trajectory, node, ignored, header_row, decimal, date_format, axes, key)
+        )
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"The data cannot be read: {error}") from error
 
 
 def _load(data: Any, layout: Layout) -> Trajectories:
@@ -66,7 +75,7 @@ def _load(data: Any, layout: Layout) -> Trajectories:
         items = dosi.without_partners(data) if not layout.axes else data
         labels = [str(item) if _is_path(item) else f"item {place}" for place, item in enumerate(items)]
         return _join([_load(_with_run_axis(item, layout), layout) for item in items], labels)
-    return from_array(data, layout.axes)
+    return from_array(data, layout.array_axes())
 
 
 def _is_path(item: Any) -> bool:
@@ -96,7 +105,7 @@ def _read_path(path: Path, layout: Layout) -> Trajectories:
             return dosi.read_series(path)
         suffix = path.suffix.lower()
         if suffix == ".npy":
-            return from_array(read_npy(path), layout.axes)
+            return from_array(read_npy(path), layout.array_axes())
         if suffix in archives.SUFFIXES:
             return archives.read_series(path, layout)
         return read_parquet(path, layout) if suffix in (".parquet", ".pq") else read_text_table(path, layout)

@@ -6,15 +6,17 @@ import numpy as np
 import pandas as pd
 
 from sidec_jax.data import header, text
-from sidec_jax.data.columns import Roles, assign_roles, label_text, may_be_label
+from sidec_jax.data.columns import RUN, Roles, assign_roles, label_text, may_be_label, words
+from sidec_jax.data.grid import LONGEST_GAP, grid_positions, runs_from_restarts, usual_step
 from sidec_jax.data.layout import Layout
-from sidec_jax.data.times import LONGEST_GAP, grid_positions, runs_from_restarts, usual_step
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError, some
 from sidec_jax.limits import check_file
 
 # Measurements with a unit or a bound are not remarks, and must not be dropped as text.
-DECORATED_NUMBER = r"[<>$€£]? ?[-+]?(?:\d+|\d*[.,]\d+|\d+[.,]\d{3}[.,]\d\d?) ?[^\d.,:/-]{0,5}"
+DECORATED_NUMBER = (
+    r"[<>$€£]? ?[-+]?(?:\d+|\d*[.,]\d+|\d+[.,]\d{3}[.,]\d\d?)(?:d[-+]\d+| ?[^\d.,:/-]\D{0,11})?"
+)
 
 
 def read_text_table(path: Path, layout: Layout) -> Trajectories:
@@ -43,17 +45,20 @@ def from_frame(frame: pd.DataFrame, layout: Layout) -> Trajectories:
     """Rows are numbered from 0 in messages. An index that is not the default one counts as columns."""
     if frame.columns.nlevels > 1:
         raise InputError("The columns have several levels. Stack them into a long table with a node column.")
-    if (isinstance(frame.index, pd.RangeIndex) and frame.index.step > 0 and frame.index.name is None) or set(
-        frame.index.names
-    ) <= set(frame.columns):
-        frame = frame.reset_index(drop=True)
-    else:
-        frame = frame.reset_index(allow_duplicates=True)
+    index = frame.index
+    if index.nlevels == 2 and not any(index.names):  # as pd.concat(runs, keys=...) leaves it
+        frame = frame.rename_axis(["trajectory", "index"])
+    elif index.nlevels == 1 and index.name is None and index.dtype.kind == "f" and "time" not in frame:
+        frame = frame.rename_axis("time")
+    default = isinstance(index, pd.RangeIndex) and index.step > 0 and index.name is None
+    frame = frame.reset_index(drop=default or set(index.names) <= set(frame.columns), allow_duplicates=True)
     return _arrange(assign_roles(_typed(frame, layout, ","), layout))
 
 
 def _typed(table: pd.DataFrame, layout: Layout, delimiter: str) -> pd.DataFrame:
     """Name every column once, and turn text columns that hold numbers into numbers."""
+    if layout.axes:
+        raise InputError("--axes is for arrays. In a table, rows are times.")
     if table.empty:
         raise InputError("The table has no rows.")
     names = [label_text(name) for name in table.columns]
@@ -74,7 +79,11 @@ def _typed(table: pd.DataFrame, layout: Layout, delimiter: str) -> pd.DataFrame:
             continue
         elif not wrong.any():
             columns[name] = numbers
-        elif numbers.count() or text.normalised(table[name]).str.fullmatch(DECORATED_NUMBER).mean() > 0.5:
+        elif (cells := text.normalised(table[name])).isin(["true", "false", ""]).all():
+            columns[name] = (cells == "true").astype(float).mask(cells == "")
+        elif RUN.fullmatch(words(name)):
+            continue
+        elif numbers.count() or cells.str.fullmatch(DECORATED_NUMBER).mean() > 0.5:
             complaint = text.not_a_number(textual, wrong.argmax(), place)
             raise InputError(f"{complaint} Correct it, or leave the column out with --ignore.")
     for place, name in enumerate(table):
@@ -86,7 +95,7 @@ def _typed(table: pd.DataFrame, layout: Layout, delimiter: str) -> pd.DataFrame:
 def _arrange(roles: Roles) -> Trajectories:
     """Put every row in its run, frame and node."""
     values, notes = roles.values, list(roles.notes)
-    problems = [f"Left out as text: {some(roles.remarks)}."] if roles.remarks else []
+    problems = list(roles.problems)
     if np.isinf(values).any(axis=None):
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(
@@ -103,9 +112,16 @@ def _arrange(roles: Roles) -> Trajectories:
             raise InputError("The nodes have different numbers of rows, and no time column aligns them.")
         notes.append("There is no time column: rows are taken as equal steps, oldest first.")
     else:
-        keys["time"] = roles.time
-        if roles.run is None and roles.node is None:
-            keys["run"] = runs_from_restarts(roles.time)
+        keys["time"], clock = roles.time, roles.time.name
+        if roles.run is None and (roles.node is None or keys.duplicated().any()):
+            keys["run"] = roles.time.groupby(node).transform(
+                lambda time: runs_from_restarts(time.rename(clock))
+            )
+    if keys["run"].nunique() > 1 and roles.node is None:
+        fixed = ((values.groupby(keys["run"]).nunique() <= 1).all() & (values.nunique() > 1)).to_numpy()
+        if fixed.any() and not fixed.all():
+            problems.append(f"Left out as constant within each trajectory: {some(names[fixed])}.")
+            values, names = values.loc[:, ~fixed], names[~fixed]
     if (repeated := keys.duplicated()).any():
         raise InputError(
             f"Row {repeated.idxmax()} repeats the time of an earlier row. Remove it, or name the column that "

@@ -12,14 +12,16 @@ import pandas as pd
 
 from sidec_jax.data import archives, dosi, text
 from sidec_jax.data.arrays import read_npy
-from sidec_jax.data.columns import label_text
+from sidec_jax.data.columns import label_text, words
 from sidec_jax.errors import InputError, reading, some
 
-SOURCE_WORDS = {"source", "from", "cause", "regulator", "tf", "gene1", "parent", "src", "upstream"}
-TARGET_WORDS = {"target", "to", "effect", "gene2", "child", "dst", "downstream"}
-# Zero means "no edge" in a column with one of the first names, and never with one of the second.
-FLAG_WORDS = ("selected", "edge", "exists", "label", "true", "weight", "value", "strength")
-ATTRIBUTE_WORDS = {"lag", "delay", "cost", "distance"}
+_FIRST = "source|from|cause|regulator|tf|parent|src|upstream|pre|sender|predictor|driver"
+_SECOND = "target|to|effect|child|dst|downstream|post|receiver|response"
+SOURCE = re.compile(rf"\b({_FIRST})\b|(gene|node|var) ?1$")
+TARGET = re.compile(rf"\b({_SECOND})\b|(gene|node|var) ?2$")
+# Zero means "no edge" in a column with one of these names, in this order of preference.
+FLAGS = ("selected", "is edge", "edge", "exists", "gold", "label", "true", "weight", "value", "strength")
+YES_OR_NO = {"0", "1", "0.0", "1.0", "true", "false"}
 
 
 def load_truth(truth: Any, names: Sequence[str]) -> np.ndarray:
@@ -127,36 +129,42 @@ def _from_rows(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
         and all(map(_is_matrix_row, table))
         and (len(table) == size or len(table) > 3)
     ):
+        ends = {cell for row in table for cell in row[:2]}
+        if size == 3 and ends <= set(names) and not ends <= YES_OR_NO:
+            raise InputError("This could be a matrix or a list of three edges. Give it a header.")
         return _from_matrix([[_is_link(cell) for cell in row] for row in table], names)
     return _from_edge_list(rows, names)
 
 
 def _is_matrix_row(row: list[str]) -> bool:
-    return all(text.is_number(cell) or cell.lower() in ("", "true", "false") for cell in row)
+    return all(text.is_number(cell) or cell.lower() in YES_OR_NO | text.MISSING for cell in row)
 
 
 def _is_link(cell: str) -> bool:
-    return not re.fullmatch(r"|false|no|[+-]?0*[.,]?0+(e[+-]?\d+)?|0\.", cell.lower())
+    zero = re.fullmatch(r"false|no|[+-]?0*[.,]?0+(e[+-]?\d+)?|0\.", cell.lower())
+    return not zero and cell.lower() not in text.MISSING
 
 
 def _from_edge_list(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
     first = min(rows)
-    words = [cell.lower() for cell in rows[first]]
-    source = next((place for place, word in enumerate(words) if word in SOURCE_WORDS), None)
-    target = next((place for place, word in enumerate(words) if word in TARGET_WORDS), None)
-    has_header = source is not None and target is not None
-    if source is None or target is None:
-        source, target = 0, 1
-        has_header = not any(cell in names or text.is_number(cell) for cell in rows[first][:2])
+    titles = [words(cell) for cell in rows[first]]
+    sources, targets = (
+        [place for place, title in enumerate(titles) if role.search(title)] for role in (SOURCE, TARGET)
+    )
+    has_header = bool(sources or targets) and not all(cell in names for cell in rows[first][:2])
+    source, target = 0, 1
+    if has_header and sources and targets:
+        source, target = sources[0], targets[0]
+    elif has_header and (1 in sources or 0 in targets):  # one name settles which of two columns is which
+        source, target = 1, 0
     body = {line: row for line, row in rows.items() if line != first or not has_header}
     for line, row in body.items():
         if len(row) <= max(source, target) or not row[source] or not row[target]:
             raise InputError(f"Row {line} needs a source and a target.")
     edges = list(body.values())
-    flag = next((words.index(word) for word in FLAG_WORDS if has_header and word in words), None)
-    # An unnamed third column is a gold standard's flag if it holds only zeros and ones; others are lags.
-    third = {row[2] for row in edges if len(row) > 2} if {source, target} == {0, 1} else set()
-    if flag is None and third and third <= {"0", "1", "0.0", "1.0"} and not ATTRIBUTE_WORDS & set(words):
+    flag = next((titles.index(title) for title in FLAGS if has_header and title in titles), None)
+    # Without a header, a third column of zeros and ones is a gold standard's flag; any other holds lags.
+    if not has_header and all(len(row) > 2 and row[2].lower() in YES_OR_NO for row in edges):
         flag = 2
     if flag is not None:
         edges = [row for row in edges if len(row) <= flag or not row[flag] or _is_link(row[flag])]

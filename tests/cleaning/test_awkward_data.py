@@ -110,3 +110,8 @@ def test_a_shared_trend_or_cycle(rng, drift, runs):
 def test_clean_data_is_left_alone():
     choices = infer(SERIES).settings["choices"]
     assert not choices["detrend"]["value"] and not choices["despike"]["value"]
+
+
+def test_data_observed_in_short_bursts():
+    frame = pd.DataFrame(SERIES).assign(time=TIME)
+    assert_recovers(infer(frame[TIME % 7 < 3]))

@@ -9,6 +9,7 @@ from sidec_jax import InputError, load
 VALUES = np.array([[1.5, -20.25], [2.5, np.nan], [0.125, 1234.5], [4.0, 3.5], [-1.0, 7.75], [6.5, 0.5]])
 NAMES = ("Zürich", "b c")
 DAYS = pd.date_range("2024-02-27", periods=6)
+HOURS = pd.date_range("2024-01-20 21:00", periods=6, freq="h")
 FRAME = pd.DataFrame(VALUES, columns=NAMES)
 CLEAN = FRAME.assign(date=DAYS)[["date", *NAMES]].to_csv(index=False)
 HEADER, *BODY = CLEAN.splitlines()
@@ -66,6 +67,20 @@ SAME_TABLE = {
         date=["2024-01-01"] * 2 + ["2024-01-02"] * 4,
         time=["22:00", "23:00", "00:00", "01:00", "02:00", "03:00"],
     ).to_csv(index=False),
+    "row ids, newest first": FRAME.assign(date=DAYS)[::-1].assign(id=range(6)).to_csv(index=False),
+    "rounded time, newest first": FRAME.assign(ElapsedTime=(np.arange(6) / 30).round(3))[::-1].to_csv(
+        index=False
+    ),
+    "a date and its parts": FRAME.assign(date=DAYS, year=2024, month=DAYS.month).to_csv(index=False),
+    "day of the year": FRAME.assign(year=2024, doy=DAYS.dayofyear).to_csv(index=False),
+    "quarters": FRAME.assign(year=[2020] * 4 + [2021] * 2, quarter=[1, 2, 3, 4, 1, 2]).to_csv(index=False),
+    "compact months": FRAME.assign(date=[202310, 202311, 202312, 202401, 202402, 202403]).to_csv(index=False),
+    "a date and an hour": FRAME.assign(date=HOURS.date, hour=HOURS.hour).to_csv(index=False),
+    "a stamp and its clock": FRAME.assign(datetime=HOURS, time=HOURS.strftime("%H:%M")).to_csv(index=False),
+    "past midnight": FRAME.assign(time=HOURS.strftime("%I:%M %p")).to_csv(index=False),
+    "twelve-hour stamps": FRAME.assign(when=HOURS.strftime("%m/%d/%Y %I:%M %p")).to_csv(index=False),
+    "dashes for units": "\n".join([HEADER, ",-,-", *BODY]),
+    "bare units": "\n".join([HEADER, "s,mV,m3/s", *BODY]),
     "months": FRAME.assign(date=pd.date_range("2024-01", periods=6, freq="MS")).to_csv(index=False),
 }
 
@@ -150,7 +165,7 @@ def test_a_long_table_in_any_row_order(tmp_path, seed, form):
 def test_a_frame_s_index_is_its_time(tmp_path):
     frame = FRAME.set_index(DAYS.tz_localize("Europe/Berlin")).iloc[::-1]
     frame.to_parquet(tmp_path / "wide.parquet")
-    for data in frame, tmp_path / "wide.parquet", FRAME.iloc[::-1]:
+    for data in frame, tmp_path / "wide.parquet":
         np.testing.assert_array_equal(load(data).values[0, ..., 0], VALUES)
 
 
@@ -164,3 +179,44 @@ def test_real_exports(public_data):
     assert (
         irregular.nodes == 7 and np.isnan(irregular.runs[0][2]).all() and irregular.runs[0][3, 0, 0] == 76.4
     )
+
+
+def test_an_index_left_from_sorting_does_not_reorder_rows():
+    ordered = FRAME.assign(date=DAYS)[::-1].reset_index(drop=True).sort_values("date")
+    for frame in ordered, ordered.drop(columns="date"):
+        np.testing.assert_array_equal(load(frame).values[0, ..., 0], VALUES)
+    assert "counts down" in load(ordered.drop(columns="date")).problems[0]
+
+
+RUNS = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 2)), columns=["a", "b"])
+RUN, STEP = np.divmod(np.arange(24), 6)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        RUNS.assign(id=np.arange(24), time=STEP),
+        RUNS.assign(mouse=RUN + 11, time=STEP),
+        RUNS.assign(t=STEP + np.random.default_rng(1).uniform(0, 0.05, 24)),
+        RUNS.assign(replicate=RUN, day=STEP),
+        RUNS.assign(trial=RUN, volume=STEP),
+        RUNS.assign(subject=RUN, trial=STEP),
+        RUNS.set_index(STEP),
+        RUNS.set_index([RUN, STEP]),
+        RUNS.assign(time=STEP).melt("time", var_name="roi"),
+        RUNS.assign(time=STEP, run=RUN).melt(["time", "run"]).rename_axis("id"),
+    ],
+    ids=lambda frame: " ".join(map(str, [*frame.index.names, *frame.columns[:4]])),
+)
+def test_runs_are_found_and_their_labels_are_not_nodes(frame):
+    data = load(frame)
+    assert data.names == ("a", "b")
+    np.testing.assert_array_equal(data.values[..., 0], RUNS.to_numpy().reshape(4, 6, 2))
+
+
+def test_measurements_with_a_role_s_name_stay_beside_a_date(rng):
+    frame = pd.DataFrame(rng.normal(size=(40, 5)), columns=["Index (DAX)", "obs", "temps", "time", "hours"])
+    frame = frame.assign(
+        D=rng.integers(1, 9, 40).cumsum(), run=rng.integers(0, 8, 40), wet=rng.random(40) < 0.5
+    )
+    assert load(frame.assign(date=pd.date_range("2024", periods=40))).names == tuple(frame)
