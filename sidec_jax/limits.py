@@ -10,10 +10,10 @@ MOST_VALUES = 10**10
 LARGEST_TEXT = GIB // 2
 
 
-def memory_estimate(frames: int, nodes: int, features: int) -> float:
+def memory_estimate(frames: int, nodes: int, features: int, lags: int = 1) -> float:
     """Peak bytes: the data and a repaired copy, the moments and their factors, and the pair matrices."""
     columns = nodes * features
-    return 8.0 * (2 * frames * columns + 6 * (2 * columns) ** 2 + 40 * nodes**2)
+    return 8.0 * (2 * frames * columns + 6 * ((lags + 1) * columns) ** 2 + 40 * nodes**2)
 
 
 def check_size(frames: int, nodes: int, features: int) -> None:
@@ -24,9 +24,11 @@ def check_size(frames: int, nodes: int, features: int) -> None:
         )
 
 
-def check_memory(frames: int, nodes: int, features: int) -> None:
-    if memory_estimate(frames, nodes, features) > (total := psutil.virtual_memory().total):
-        raise InputError(f"{_describe(frames, nodes, features)} This machine has {total / GIB:.0f} GiB.")
+def check_memory(frames: int, nodes: int, features: int, lags: int = 1) -> None:
+    if memory_estimate(frames, nodes, features, lags) > (total := psutil.virtual_memory().total):
+        raise InputError(
+            f"{_describe(frames, nodes, features, lags)} This machine has {total / GIB:.0f} GiB."
+        )
 
 
 def check_file(size: float, limit: float | None = None) -> None:
@@ -39,8 +41,8 @@ def check_file(size: float, limit: float | None = None) -> None:
         )
 
 
-def _describe(frames: int, nodes: int, features: int) -> str:
-    size = memory_estimate(frames, nodes, features) / GIB
+def _describe(frames: int, nodes: int, features: int, lags: int = 1) -> str:
+    size = memory_estimate(frames, nodes, features, lags) / GIB
     return (
         f"{nodes:,} nodes of {features} features over {frames:,} frames need about {size:,.1f} GiB of memory."
     )

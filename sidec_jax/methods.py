@@ -106,7 +106,7 @@ def infer(
     )
     _check_settings(method, seed, fdr, bootstrap, min_effect, kernel, choices, vde)
     data = load(data)
-    check_memory(data.frames, data.nodes, data.features)
+    check_memory(data.frames, data.nodes, data.features, min(lags or 1, data.frames))
     allowed = _allowed_edges(data.names, forbidden, sources)
     with jax.enable_x64(True):
         encode_fn = (

@@ -9,6 +9,7 @@ QUIET_SHARE = 0.01
 QUIET_STEPS = 30
 # A median step this many times the quiet one means growth, in which only the early rows say anything.
 EXPLOSIVE = 100.0
+RISING_SHARE = 0.75
 GROWTH = 3.0
 GROWING_SHARE = 0.3
 FEWEST_GROWING_RUNS = 20
@@ -45,7 +46,9 @@ def _weighting(chunk: np.ndarray) -> tuple[Weighting, Decision]:
     if not sizes.size:
         return Weighting(unit, np.float64(1), np.float64(0)), Decision(False, "Nothing moves.")
     quiet, median = sizes[_quiet_rank(np.asarray(sizes.size))], sizes[sizes.size // 2]
-    if median > EXPLOSIVE * quiet:
+    rising = (np.diff(squared) > 0)[complete[:, 1:] & complete[:, :-1]]
+    # Decay, or a stretch that someone filled by interpolation, also has very quiet rows. Those say least.
+    if median > EXPLOSIVE * quiet and rising.sum() > RISING_SHARE * rising.size:
         reason = (
             f"The median step is {median / quiet:.0e} times a quiet one, so the quiet rows carry the weight."
         )

@@ -115,3 +115,9 @@ def test_clean_data_is_left_alone():
 def test_data_observed_in_short_bursts():
     frame = pd.DataFrame(SERIES).assign(time=TIME)
     assert_recovers(infer(frame[TIME % 7 < 3]))
+
+
+def test_a_stretch_filled_by_interpolation():
+    series = SERIES.copy()
+    series[500:800] = np.linspace(series[500], series[799], 300)
+    assert_recovers(infer(series))

@@ -72,7 +72,7 @@ SAME_TABLE = {
         index=False
     ),
     "a date and its parts": FRAME.assign(date=DAYS, year=2024, month=DAYS.month).to_csv(index=False),
-    "day of the year": FRAME.assign(year=2024, doy=DAYS.dayofyear).to_csv(index=False),
+    "day of the year": FRAME.assign(year=2024, doy=DAYS.day_of_year).to_csv(index=False),
     "quarters": FRAME.assign(year=[2020] * 4 + [2021] * 2, quarter=[1, 2, 3, 4, 1, 2]).to_csv(index=False),
     "compact months": FRAME.assign(date=[202310, 202311, 202312, 202401, 202402, 202403]).to_csv(index=False),
     "a date and an hour": FRAME.assign(date=HOURS.date, hour=HOURS.hour).to_csv(index=False),
