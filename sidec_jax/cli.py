@@ -155,10 +155,10 @@ def inspect(
 ) -> None:
     """Show how data is understood, and what is wrong with it."""
     with short_errors():
-        from sidec_jax.inspection import describe, find_problems, node_table
-
         with progress() as report:
             report("Reading", None)
+            from sidec_jax.inspection import describe, find_problems, node_table
+
             trajectories = _load(context, data)
             problems = find_problems(trajectories, report)
         print(describe(trajectories))

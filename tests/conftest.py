@@ -11,6 +11,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Nearly all the time would go to optimising machine code for tiny arrays. test_environment.py opts out.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 # Test processes share one GPU, if there is one.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 

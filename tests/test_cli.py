@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -58,13 +59,11 @@ def test_a_terminal_sees_progress():
     ):
         os.close(writer)
         seen = b""
-        while b"Reading" not in seen:
-            seen += os.read(reader, 4096)
-        with pytest.raises(OSError):  # the terminal closes when the command ends
-            while os.read(reader, 4096):
-                pass
-            raise OSError
+        with suppress(OSError):  # the terminal closes when the command ends
+            while shown := os.read(reader, 4096):
+                seen += shown
     os.close(reader)
+    assert b"Reading" in seen
 
 
 @pytest.mark.parametrize(

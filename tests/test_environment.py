@@ -10,7 +10,10 @@ def test_batched_reductions_compile_correctly(rng):
     """jaxlib 0.10.2 gets this about 100% wrong on CPU, and only for large batches."""
     matrix, points = rng.normal(size=(3, 3)), rng.normal(size=(40_000, 3))
     with jax.default_matmul_precision("highest"):
-        result = jax.jit(jax.vmap(lambda point: jnp.sum((jnp.asarray(matrix) @ point) ** 2)))(points)
+        result = jax.jit(
+            jax.vmap(lambda point: jnp.sum((jnp.asarray(matrix) @ point) ** 2)),
+            compiler_options={"xla_backend_optimization_level": 3},
+        )(points)
     np.testing.assert_allclose(result, np.sum((points @ matrix.T) ** 2, axis=1), rtol=1e-3, atol=1e-5)
 
 

@@ -1,4 +1,4 @@
-"""The repairs in order: wild values out, drift out, missing values in."""
+"""The repairs in order: made-up and wild values out, drift out, missing values in."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from sidec_jax.auto.planner import require_rows
 from sidec_jax.auto.sample import end_to_end, sample_runs
 from sidec_jax.cleaning.drift import Drift, find_drift
 from sidec_jax.cleaning.imputation import fit_imputer, holding_imputer
+from sidec_jax.cleaning.interpolated import reopen_gaps
 from sidec_jax.cleaning.nodes import census
 from sidec_jax.cleaning.spikes import spike_limits, without_spikes
 from sidec_jax.data.trajectories import Trajectories
@@ -30,6 +31,10 @@ class Repaired(NamedTuple):
 
 def repair(data: Trajectories, choices: Choices) -> Repaired:
     runs, problems, names = data.runs, list(data.problems), np.array(data.names, object)
+    if choices.despike is not False:
+        runs, reopened = reopen_gaps(runs)
+        if reopened:
+            problems.append(f"{reopened} frames look interpolated in every node, and were treated as gaps.")
     counts, sample = census(runs), sample_runs(runs)
     despike = Decision(False, BY_USER)
     if choices.despike is not False:
