@@ -26,9 +26,6 @@ RANKERS: dict[str, Callable[[Problem], np.ndarray | dict[str, np.ndarray]]] = {
     "no-hubs": lambda problem: infer(problem.data, hubs=False).scores,
     "no-same-step": lambda problem: infer(problem.data, same_step=False).scores,
     "no-weights": lambda problem: infer(problem.data, weight_rows=False).scores,
-    "dense": lambda problem: (
-        infer(problem.data, conditioning="dense", lags=problem.peer_lags, pairwise=0).scores
-    ),
 }
 
 
