@@ -17,7 +17,7 @@ from sidec_jax.auto.conditioning import (
 from sidec_jax.auto.lag_order import choose_lags
 from sidec_jax.auto.orientation import orient
 from sidec_jax.auto.plan import BY_USER, Choices, Decision, Plan, SameStep
-from sidec_jax.auto.sample import Rows, end_to_end, sample_runs, scattered_frames
+from sidec_jax.auto.sample import Rows, complete_rows, end_to_end, sample_runs, scattered_frames
 from sidec_jax.auto.selection import conditioning_sets, select
 from sidec_jax.auto.terms import dominant_terms, find_terms
 from sidec_jax.auto.weighting import first_design
@@ -140,9 +140,7 @@ def _as_decisions(choices: Choices, reason: str) -> dict[str, Decision]:
 
 def require_rows(chunk: np.ndarray, lags: int) -> None:
     """Refuse data in which not even one source can be tested beside a target's own past."""
-    complete = ~np.isnan(chunk[0]).any(axis=(1, 2))
-    seen = np.r_[0, np.cumsum(complete)]
-    rows = int(np.sum(seen[lags + 1 :] - seen[: max(0, len(seen) - lags - 1)] == lags + 1))
+    rows = complete_rows(chunk[0], lags)
     needed = 2 * lags * chunk.shape[3] + SPARE_ROWS
     if rows < needed:
         raise InputError(

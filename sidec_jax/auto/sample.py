@@ -54,6 +54,12 @@ def end_to_end(runs: Sequence[np.ndarray], gap: int = 1) -> np.ndarray:
     return np.concatenate([part for run in runs for part in (empty, run)][1:])[None]
 
 
+def complete_rows(frames: np.ndarray, lags: int) -> int:
+    """How many stretches of ``lags + 1`` consecutive ``(node, feature)`` frames hold no NaN."""
+    seen = np.r_[0, np.cumsum(~np.isnan(frames).any(axis=(1, 2)))]
+    return int(np.sum(seen[lags + 1 :] - seen[: max(0, len(seen) - lags - 1)] == lags + 1))
+
+
 class Rows:
     """A sample's usable rows: centred, multiplied by their root weights, and with columns of norm 1."""
 

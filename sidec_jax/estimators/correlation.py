@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from sidec_jax.auto.sample import sample_runs
+from sidec_jax.auto.sample import complete_rows, sample_runs
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError
 from sidec_jax.estimators.base import Prepared, Request, merge_all
@@ -29,7 +29,7 @@ def prepare_correlation(
     """``kind`` is "shifted", or a symmetric key of ``CORRELATIONS``."""
     lag = int(kind == "shifted")
     involved = min(data.nodes, {"pearson": 2, "low-order": 4}.get(kind, data.nodes))
-    _require_rows(sum(_complete_rows(run, lag) for run in data.runs), involved)
+    _require_rows(sum(complete_rows(run, lag) for run in data.runs), involved)
     if kind == "low-order" and data.nodes > MOST_LOW_ORDER_NODES:
         raise InputError(
             f"low-order takes n^4 time, so its limit is {MOST_LOW_ORDER_NODES} nodes. Use pcor or auto."
@@ -64,11 +64,6 @@ def spread_frames(runs: Any) -> np.ndarray:
 
 def _timing(request: Request, lag: int) -> dict[str, np.ndarray]:
     return {"directed": np.full_like(request.allowed, lag > 0), "lags": lag * request.allowed}
-
-
-def _complete_rows(run: np.ndarray, lag: int) -> int:
-    complete = ~np.isnan(run).any(axis=(1, 2))
-    return int(np.sum(complete[lag:] & complete[: len(complete) - lag]))
 
 
 def _require_rows(rows: int, involved: int) -> None:
