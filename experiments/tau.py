@@ -4,23 +4,23 @@ from functools import partial
 
 from sidec_jax import VdeSettings
 from sidec_jax.sweep.pipelines import run_correlation
-from sidec_jax.sweep.runner import SIDEC_AND_AUTO, Experiment
+from sidec_jax.sweep.runner import SIDEC_AND_AUTO, Experiment, Pipeline
 from sidec_jax.terminal import short_errors
 
 QUICK = {"nodes": [15], "trajectories": 600, "graphs": 1, "seeds": 3}
 FULL = QUICK | {"trajectories": 12_000, "graphs": 3}
 
 
+def methods(tau: int) -> dict[str, Pipeline]:
+    sidec = partial(run_correlation, vde=VdeSettings(tau=tau))
+    return SIDEC_AND_AUTO | {"sidec": sidec, "sidec, kernel shifted by tau": partial(sidec, shift=tau)}
+
+
 def main() -> None:
     experiment = Experiment("tau", __doc__, quick=QUICK, full=FULL)
     experiment.parse()
     simulations = experiment.simulations(["VN_SP", "VN_NS"])
-    results = [
-        experiment.run(
-            simulations, SIDEC_AND_AUTO | {"sidec": partial(run_correlation, vde=VdeSettings(tau=tau))}
-        ).assign(tau=tau)
-        for tau in range(1, 11)
-    ]
+    results = [experiment.run(simulations, methods(tau)).assign(tau=tau) for tau in range(1, 11)]
     experiment.finish(*results, along="tau")
 
 

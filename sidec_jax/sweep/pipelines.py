@@ -18,6 +18,7 @@ from sidec_jax.estimators.correlation import spread_frames
 from sidec_jax.pcor.baselines import distance_correlation
 from sidec_jax.pcor.moments import Moments
 from sidec_jax.pcor.pairs import channel_correlations, channel_moments
+from sidec_jax.pcor.shifted import KERNELS
 from sidec_jax.stages import Stage, source_digest
 from sidec_jax.sweep.features import Features, learn_features
 from sidec_jax.sweep.simulation import Simulation
@@ -38,13 +39,15 @@ def run_correlation(
     kind: str = "closed-form",
     vde: VdeSettings | None = None,
     joint: bool = False,
+    shift: int = 1,
 ) -> Outcome:
     """``sidec`` and its relatives: a key of ``CORRELATIONS``, on a VDE's latents or the raw features.
 
     The encode stage keeps only the moments. With ``joint``, one encoder sees all nodes: SIDEC(Full).
+    ``shift`` is the lag of the shifted kernels, in frames.
     """
     features = learn_features(simulation, vde, report, joint)
-    lag = int(kind in ("closed-form", "literal"))
+    lag = shift if kind in KERNELS else 0
     encoding = _stage("encode", features.stage, ["pcor"], lag=lag)
     encoded = encoding.result(
         lambda: merge_all(_moments(chunk, lag) for chunk in features.chunks("Encoding", report))._asdict()
