@@ -2,19 +2,14 @@
 
 from functools import partial
 
-from sidec_jax.sweep.pipelines import run_auto, run_correlation, run_distance
-from sidec_jax.sweep.runner import SIDEC_AND_AUTO, Experiment, Pipeline
+from sidec_jax.sweep.pipelines import run_correlation, run_distance
+from sidec_jax.sweep.runner import CAUSES, SIDEC_AND_AUTO, Experiment
 from sidec_jax.terminal import short_errors
 from sidec_jax.vde.settings import DEFAULT_VDE
 
 QUICK = {"nodes": [15, 50], "trajectories": 600, "graphs": 2, "seeds": 2}
 FULL = {"nodes": [15, 30, 50, 100], "trajectories": 12_000, "graphs": 3, "seeds": 3}
 METHODS = SIDEC_AND_AUTO | {"sidec-v": partial(run_correlation, kind="pcor", vde=DEFAULT_VDE)}
-# Which step of sidec loses the edges: the single latent, or leaving out the target's own past.
-CAUSES: dict[str, Pipeline] = {
-    "lagged-pcor": run_correlation,
-    "auto, one latent": partial(run_auto, vde=DEFAULT_VDE),
-}
 BASELINES = {
     kind: partial(run_correlation, kind=kind) for kind in ["pcor", "semi-partial", "low-order", "pearson"]
 }

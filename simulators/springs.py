@@ -32,27 +32,27 @@ def springs_from(start: Array, graph: Array, frames: int, stiffness: ArrayLike =
     chex.assert_shape(start, (None, nodes, 4))
     links = jnp.asarray(graph, start.dtype)
     coupling = (links - jnp.diag(links.sum(axis=0))) * stiffness  # force = position @ coupling
-    frame_map = _frame_map(coupling)
-
-    def extremes(lanes: Array) -> Array:
-        position = lanes[:, :nodes]
-        return jnp.stack([jnp.abs(position).max(axis=1), jnp.abs(position @ coupling).max(axis=1)])
+    frame_map, gain = _frame_map(coupling), jnp.abs(coupling).sum(axis=0).max()
 
     def advance(carry: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
         lanes, before = carry
         linear = lanes @ frame_map
-        after = extremes(linear)
-        suspect = _may_leave_linear_regime(jnp.maximum(before, after), coupling)
+        after = _largest(linear[:, :nodes])
+        reach = jnp.maximum(before, after)
 
         def repair() -> tuple[Array, Array]:
-            exact = _reintegrate(suspect, lanes, linear, coupling)
-            return exact, extremes(exact)
+            force = jnp.stack([lanes, linear])[..., :nodes] @ coupling
+            bounds = (_largest(part).max(axis=0) for part in (force, force @ coupling))
+            exact = _reintegrate(_may_leave_linear_regime(reach, *bounds, gain), lanes, linear, coupling)
+            return exact, _largest(exact[:, :nodes])
 
-        carry = jax.lax.cond(any_in_batch(suspect), repair, lambda: (linear, after))
+        # Positions alone bound the forces, loosely but without another product.
+        near = _may_leave_linear_regime(reach, gain * reach, gain**2 * reach, gain)
+        carry = jax.lax.cond(any_in_batch(near), repair, lambda: (linear, after))
         return carry, carry[0]
 
     lanes = jnp.reshape(start, (-1, nodes, 2, 2)).transpose(0, 3, 2, 1).reshape(-1, 2 * nodes)
-    _, history = jax.lax.scan(advance, (lanes, extremes(lanes)), length=frames)
+    _, history = jax.lax.scan(advance, (lanes, _largest(lanes[:, :nodes])), length=frames)
     return history.reshape(frames, -1, 2, 2, nodes).transpose(1, 0, 4, 3, 2).reshape(-1, frames, nodes, 4)
 
 
@@ -62,16 +62,20 @@ def _frame_map(coupling: Array) -> Array:
     return jnp.linalg.matrix_power(step, STEPS_PER_FRAME)
 
 
-def _may_leave_linear_regime(extremes: Array, coupling: Array) -> Array:
+def _largest(values: Array) -> Array:
+    return jnp.abs(values).max(axis=-1)
+
+
+def _may_leave_linear_regime(position: Array, force: Array, curvature: Array, gain: Array) -> Array:
     """Bound position and force inside a frame from their largest magnitudes at its two ends.
 
-    Over a time h, a curve strays from its chord by at most h^2 / 8 times its second derivative. That
-    of the position is the force, and that of the force is the coupling applied to the force.
+    Over a time h, a curve strays from its chord by at most h^2 / 8 times its second derivative. That of
+    the position is the force, and that of the force is ``curvature``, whose own is at most ``gain`` times it.
     """
-    position, force = extremes
     sag = (STEP * STEPS_PER_FRAME) ** 2 / 8
-    slack = 1 - sag * jnp.abs(coupling).sum(axis=0).max()
-    return (force >= FORCE_LIMIT * slack) | (position * slack + sag * force >= WALL * slack)
+    slack = 1 - sag * gain
+    force = force + sag * curvature / jnp.where(slack > 0, slack, 1)
+    return (slack <= 0) | (force >= FORCE_LIMIT) | (position + sag * force >= WALL)
 
 
 def _reintegrate(suspect: Array, lanes: Array, linear: Array, coupling: Array) -> Array:

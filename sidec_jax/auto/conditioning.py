@@ -15,6 +15,8 @@ SAMPLE_ROWS_PER_COEFFICIENT = 30
 LEAST_COLLINEAR, ALWAYS_COLLINEAR, ROWS_WORTH = 100, 1e4, 20
 FAR = 4.0
 TRUSTED = 0.5
+ENOUGH_SPARE_ROWS = 1000
+MOST_PROBED = 1000
 
 # From sums of products over a share of the rows, to the matrix that turns rows into residuals.
 Fitter = Callable[[np.ndarray, float], np.ndarray]
@@ -52,10 +54,15 @@ def dense_loadings(rows: Rows, correlation: np.ndarray) -> np.ndarray:
 
 def is_deterministic(rows: Rows) -> bool:
     """Whether a linear map from the past leaves next to nothing to explain."""
-    if len(rows.values) < 3 * rows.width:
+    spare = len(rows.values) - rows.width
+    if spare < min(2 * rows.width, ENOUGH_SPARE_ROWS):
         return False
-    residual = np.sum((rows.values @ dense_loadings(rows, rows.correlation)) ** 2, axis=0)
-    return bool(np.quantile(residual / rows.floor, 0.9) < 0.01)
+    # An even spread of increments says as much as all of them.
+    some = np.linspace(0, len(rows.targets) - 1, min(len(rows.targets), MOST_PROBED)).astype(int)
+    past, present = rows.values[:, : rows.predictors], rows.values[:, rows.targets[some]]
+    slopes = np.linalg.solve(past.T @ past + RIDGE * np.eye(rows.predictors), past.T @ present)
+    residual = np.sum((present - past @ slopes) ** 2, axis=0) * len(rows.values) / spare
+    return bool(np.quantile(residual / rows.floor[some], 0.9) < 0.01)
 
 
 def choose_conditioning(

@@ -22,7 +22,7 @@ def sample_runs(runs: Sequence[np.ndarray]) -> list[np.ndarray]:
     holds some of every kind.
     """
     columns = runs[0][0].size
-    budget = max(SAMPLE_CELLS // columns, min(FRAMES_PER_COLUMN * columns, 8 * SAMPLE_CELLS // columns))
+    budget = max(SAMPLE_CELLS // columns, min(FRAMES_PER_COLUMN * columns, 16 * SAMPLE_CELLS // columns))
     ordered = sorted(runs, key=_activity)
     count = min(len(runs), max(FOLDS, len(runs) * budget // sum(map(len, runs))))
     chosen = [ordered[place] for place in np.linspace(0, len(runs) - 1, count).round().astype(int)]

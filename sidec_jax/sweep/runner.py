@@ -20,6 +20,11 @@ from sidec_jax.vde.settings import DEFAULT_VDE
 
 Pipeline = Callable[[Simulation, Report], Outcome]
 SIDEC_AND_AUTO: dict[str, Pipeline] = {"sidec": partial(run_correlation, vde=DEFAULT_VDE), "auto": run_auto}
+# Which step of sidec loses edges: its kernel without the encoder, and its encoder without the kernel.
+CAUSES: dict[str, Pipeline] = {
+    "lagged-pcor": run_correlation,
+    "auto, one latent": partial(run_auto, vde=DEFAULT_VDE),
+}
 
 
 def run_sweep(
