@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sidec_jax.errors import CheckpointError, DataWarning, InputError
 
 if TYPE_CHECKING:
+    from sidec_jax.dag.settings import DagSettings
     from sidec_jax.data.loading import load
     from sidec_jax.data.trajectories import Trajectories
     from sidec_jax.graph import Graph
@@ -20,6 +21,7 @@ __version__ = "0.1.0"
 __all__ = [
     "PAPER_VDE",
     "CheckpointError",
+    "DagSettings",
     "DataWarning",
     "Graph",
     "InputError",
@@ -33,6 +35,7 @@ __all__ = [
 
 _HOMES = {
     "PAPER_VDE": "vde.settings",
+    "DagSettings": "dag.settings",
     "Graph": "graph",
     "Scores": "metrics",
     "Trajectories": "data.trajectories",

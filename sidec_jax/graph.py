@@ -22,6 +22,8 @@ COLUMNS = {
     "selected": "selected",
     "directed": "directed",
 }
+# Every other array ends in the axes (source, target).
+NOT_BY_PAIR = {"times", "offsets"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +45,13 @@ class Graph:
         provenance: The input's hash and size, the versions and the device.
         notes: How the data was read.
         problems: What was wrong with it, and what was done about that.
+        lag_weights: From the NOTEARS family, ``(lag, source, target)``. Lag 0 is the same step.
+        times: From ``time-varying``, like the next four: the first frame of each of its graphs.
+        offsets: What to add to each trajectory's frames to get those times.
+        scores_over_time: ``(time, source, target)``. ``scores`` is their mean.
+        selected_over_time: The same for the calls. ``selected`` holds the edges that are ever called.
+        weights_over_time: ``(time, lag, source, target)``.
+        type_probabilities: From ``nri`` and ``ipsi``, ``(trajectory, type, source, target)``.
     """
 
     names: tuple[str, ...]
@@ -59,6 +68,13 @@ class Graph:
     provenance: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
+    lag_weights: np.ndarray | None = None
+    times: np.ndarray | None = None
+    offsets: np.ndarray | None = None
+    scores_over_time: np.ndarray | None = None
+    selected_over_time: np.ndarray | None = None
+    weights_over_time: np.ndarray | None = None
+    type_probabilities: np.ndarray | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """Every ordered pair, best first."""
@@ -70,6 +86,10 @@ class Graph:
             frame[column] = np.nan if matrix is None else matrix[source, target]
         if self.stability is not None:
             frame["stability"] = self.stability[source, target]
+        if self.times is not None and self.selected_over_time is not None:
+            changes = np.diff(self.selected_over_time[:, source, target].T.astype(int), prepend=0)
+            for column, sign in [("appears", 1), ("disappears", -1)]:
+                frame[column] = [" ".join(map(str, self.times[pair == sign])) for pair in changes]
         return frame.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
     def to_networkx(self) -> "nx.DiGraph":

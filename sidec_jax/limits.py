@@ -31,6 +31,13 @@ def check_memory(frames: int, nodes: int, features: int, lags: int = 1) -> None:
         )
 
 
+def check_working_memory(size: float, what: str, remedy: str) -> None:
+    if size > (total := psutil.virtual_memory().total):
+        raise InputError(
+            f"{what} need about {size / GIB:,.1f} GiB of memory, and this machine has {total / GIB:.0f}. {remedy}"
+        )
+
+
 def check_file(size: float, limit: float | None = None) -> None:
     """Refuse content that would not fit, by default in a third of the machine's memory."""
     limit = limit or psutil.virtual_memory().total / 3

@@ -16,6 +16,7 @@ from sidec_jax.auto.calling import MINIMUM_EFFECT
 from sidec_jax.auto.plan import Choices
 from sidec_jax.bootstrap import stability
 from sidec_jax.cleaning.nodes import reduce_nodes
+from sidec_jax.dag.settings import DEFAULT_DAG, OF_TIME_VARYING, DagSettings
 from sidec_jax.data.loading import load
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.data.truth import edge_matrix, load_truth
@@ -23,8 +24,9 @@ from sidec_jax.errors import DataWarning, InputError
 from sidec_jax.estimators.auto import prepare_auto
 from sidec_jax.estimators.base import Prepared, Request
 from sidec_jax.estimators.correlation import prepare_correlation, prepare_distance
+from sidec_jax.estimators.dag import prepare_dag
 from sidec_jax.estimators.encoding import EncodeFn, encoded, train_encoder
-from sidec_jax.graph import Graph
+from sidec_jax.graph import NOT_BY_PAIR, Graph
 from sidec_jax.limits import check_memory
 from sidec_jax.pcor.shifted import KERNELS
 from sidec_jax.terminal import Report, silent
@@ -40,7 +42,11 @@ METHODS: dict[str, Callable[[Trajectories, Request], Prepared]] = {
         for kind in ("pcor", "pearson", "low-order", "semi-partial")
     },
     "distance": prepare_distance,
+    "notears": partial(prepare_dag, lagged=False),
+    "dynotears": partial(prepare_dag, lagged=True),
+    "time-varying": partial(prepare_dag, lagged=True, varying=True),
 }
+DAG_METHODS = ["notears", "dynotears", "time-varying"]
 # What a pair holds if it is forbidden or cannot be analysed. Every other matrix holds zero.
 UNTESTED = {"p": 1.0, "q": 1.0, "directed": True}
 
@@ -68,6 +74,7 @@ def infer(
     encoder: VdeSettings | EncodeFn | None = None,
     vde: VdeSettings = DEFAULT_VDE,
     kernel: str = "closed-form",
+    dag: DagSettings = DEFAULT_DAG,
     report: Report = silent,
 ) -> Graph:
     """Recover who influences whom. Computes in float64, whatever JAX's global setting.
@@ -81,6 +88,7 @@ def infer(
         forbidden: Edges that cannot exist, in any form that ``score`` takes for a truth.
         sources: The only nodes that may have outgoing edges.
         lags: How many past frames to use. This and the next nine override choices of ``auto``.
+            ``dynotears`` and ``time-varying`` also read it (1 by default, and 0 is allowed), and ``same_step``.
         conditioning: "dense" to condition on all nodes, or "sparse" on a few per target.
         nonlinear: Whether to look for squares and products.
         same_step: Whether to use dependence within one step.
@@ -96,6 +104,7 @@ def infer(
             function that maps ``(..., node, feature)`` to ``(..., node, latent)`` one frame at a time.
         vde: The encoder of ``sidec`` and ``sidec-v``.
         kernel: "closed-form" or "literal", for ``sidec`` and ``lagged-pcor``.
+        dag: The settings of ``notears``, ``dynotears`` and ``time-varying``.
         report: Called with the current activity and, if known, the share of it that is done.
 
     Raises:
@@ -104,7 +113,7 @@ def infer(
     choices = Choices(
         lags, conditioning, nonlinear, same_step, pairwise, hubs, weight_rows, detrend, despike, floor
     )
-    _check_settings(method, seed, fdr, bootstrap, min_effect, kernel, choices, vde)
+    _check_settings(method, seed, fdr, bootstrap, min_effect, kernel, choices, vde, dag)
     data = load(data)
     check_memory(data.frames, data.nodes, data.features, min(lags or 1, data.frames))
     allowed = _allowed_edges(data.names, forbidden, sources)
@@ -114,7 +123,7 @@ def infer(
         )
         usable, reduction = reduce_nodes(encoded(data, encode_fn) if encode_fn else data)
     request = Request(
-        int(seed), float(fdr), float(min_effect), reduction.contract(allowed), choices, vde, kernel, report
+        int(seed), float(fdr), float(min_effect), reduction.contract(allowed), choices, vde, kernel, dag, report
     )
     if not request.allowed.any():
         raise InputError("No edge is left to test: every pair of usable nodes is ruled out.")
@@ -129,12 +138,13 @@ def infer(
     if not all(np.isfinite(matrix).all() for matrix in matrices.values()):
         raise InputError("The computation overflowed: the values span more orders of magnitude than float64.")
 
-    for name, matrix in matrices.items():
-        fill = np.asarray(UNTESTED.get(name, 0), matrix.dtype)
-        matrices[name] = np.where(allowed, reduction.expand(matrix, fill), fill)
-    if "weights" in matrices:
-        matrices["weights"] *= np.outer(reduction.sign, reduction.sign)
-    settings = {"seed": request.seed, "fdr": request.fdr, "bootstrap": int(bootstrap)} | prepared.settings
+    for name in matrices.keys() - NOT_BY_PAIR:
+        fill = np.asarray(UNTESTED.get(name, 0), matrices[name].dtype)
+        matrices[name] = np.where(allowed, reduction.expand(matrices[name], fill), fill)
+        if "weights" in name:
+            matrices[name] *= np.outer(reduction.sign, reduction.sign)
+    settings: dict[str, Any] = {"seed": request.seed, "bootstrap": int(bootstrap)}
+    settings |= ({"fdr": request.fdr} if "q" in matrices else {}) | prepared.settings
     if forbidden is not None or sources is not None:
         settings["excluded_pairs"] = int(allowed.size - len(allowed) - allowed.sum())
     if encoder is not None:
@@ -177,6 +187,7 @@ def _check_settings(
     kernel: str,
     choices: Choices,
     vde: VdeSettings,
+    dag: DagSettings,
 ) -> None:
     for what, name, known in [("method", method, list(METHODS)), ("kernel", kernel, list(KERNELS))]:
         if name not in known:
@@ -192,6 +203,18 @@ def _check_settings(
     readers |= {"min_effect": ["auto"]} if min_effect != MINIMUM_EFFECT else {}
     readers |= {"vde": ["sidec", "sidec-v"]} if vde != DEFAULT_VDE else {}
     readers |= {"kernel": ["sidec", "lagged-pcor"]} if kernel != "closed-form" else {}
+    readers |= {name: ["auto", *DAG_METHODS[1:]] for name in readers.keys() & {"lags", "same_step"}}
+    readers |= {
+        name: DAG_METHODS[2:] if name in OF_TIME_VARYING else DAG_METHODS
+        for name, value in vars(dag).items()
+        if value != getattr(DEFAULT_DAG, name)
+    }
+    if method in DAG_METHODS and fdr != 0.05:
+        raise InputError(f"{method} has no p-values, so fdr does not apply.")
+    if method == "time-varying" and bootstrap:
+        raise InputError(f"{method} cannot be bootstrapped.")
+    if method == "auto" and choices.lags == 0:
+        raise InputError("lags must be at least 1 for auto.")
     for name, methods in readers.items():
         if method not in methods:
             raise InputError(f"{name} is a setting of {' and '.join(methods)}, not of {method}.")

@@ -16,11 +16,11 @@ from sidec_jax.data.trajectories import numbered
 from sidec_jax.data.truth import load_truth
 from sidec_jax.errors import InputError, reading
 from sidec_jax.files import staged
-from sidec_jax.graph import Graph
+from sidec_jax.graph import NOT_BY_PAIR, Graph
 from sidec_jax.metrics import Scores, score
 
 FORMAT = "sidec_jax graph"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILES = ("edges.csv", "graph.graphml", "graph.npz", "run.json", "report.html")
 # A spreadsheet would run a name with one of these starts as a formula; a leading apostrophe stops it.
 FORMULA = re.compile(r"^(?='*[=+\-@])")
@@ -80,7 +80,7 @@ def load(folder: Path) -> Graph:
             graph = Graph(**matrices, **fields)
         except (KeyError, TypeError) as error:
             raise InputError(f"The saved graph is incomplete: {error}.") from None
-        if any(matrix.shape != (len(graph.names),) * 2 for matrix in matrices.values()):
+        if any(matrices[name].shape[-2:] != (len(graph.names),) * 2 for name in matrices.keys() - NOT_BY_PAIR):
             raise InputError("Its matrices do not fit the names in run.json.")
     return graph
 

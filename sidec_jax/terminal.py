@@ -87,3 +87,7 @@ def use_compilation_cache() -> None:
         if os.access(folder, os.W_OK):
             jax.config.update("jax_compilation_cache_dir", str(folder))
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+            # On some CPUs, XLA mistakes its own tuning flags for missing features and logs each cache hit
+            # as an error. Real errors still raise, and JAX_LOGGING_LEVEL brings the log back.
+            if jax.config.values["jax_logging_level"] in (None, "NOTSET"):
+                jax.config.update("jax_logging_level", "CRITICAL")

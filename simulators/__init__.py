@@ -6,6 +6,7 @@ float type, so call inside ``jax.enable_x64(True)`` for float64.
 """
 
 from simulators.boolean import GENE_NETWORKS, GeneNetwork, gene_network
+from simulators.dynamic_dags import FAST_CHANGE, SLOW_CHANGE, dag_samples, dynamic_dag
 from simulators.genes import boolode
 from simulators.graphs import landscape_graph, random_graph, social_graph, vascular_graph
 from simulators.kuramoto import kuramoto, kuramoto_phases
@@ -24,12 +25,16 @@ from simulators.sensors import sense
 from simulators.springs import springs, springs_from
 
 __all__ = [
+    "FAST_CHANGE",
     "GENE_NETWORKS",
+    "SLOW_CHANGE",
     "GeneNetwork",
     "add_noise",
     "boolode",
     "charge_couplings",
     "charged",
+    "dag_samples",
+    "dynamic_dag",
     "gene_network",
     "kuramoto",
     "kuramoto_phases",

@@ -30,8 +30,8 @@ class Choices:
     floor: bool | None = None
 
     def __post_init__(self) -> None:
-        if self.lags is not None and not (isinstance(self.lags, Integral) and self.lags >= 1):
-            raise InputError(f"lags must be a whole number, at least 1, not {self.lags!r}.")
+        if self.lags is not None and not (isinstance(self.lags, Integral) and self.lags >= 0):
+            raise InputError(f"lags must be a whole number, at least 0, not {self.lags!r}.")
         if self.conditioning not in (None, "dense", "sparse"):
             raise InputError(f"conditioning must be 'dense' or 'sparse', not {self.conditioning!r}.")
         if self.pairwise is not None and not 0 <= self.pairwise <= 1:

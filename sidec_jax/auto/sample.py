@@ -23,7 +23,7 @@ def sample_runs(runs: Sequence[np.ndarray]) -> list[np.ndarray]:
     """
     columns = runs[0][0].size
     budget = max(SAMPLE_CELLS // columns, min(FRAMES_PER_COLUMN * columns, 16 * SAMPLE_CELLS // columns))
-    ordered = sorted(runs, key=_activity)
+    ordered = sorted(runs, key=activity)
     count = min(len(runs), max(FOLDS, len(runs) * budget // sum(map(len, runs))))
     chosen = [ordered[place] for place in np.linspace(0, len(runs) - 1, count).round().astype(int)]
     lengths = np.sort([len(run) for run in chosen])
@@ -33,7 +33,7 @@ def sample_runs(runs: Sequence[np.ndarray]) -> list[np.ndarray]:
     return [np.asarray(run[: int(longest)], float) for fold in range(FOLDS) for run in chosen[fold::FOLDS]]
 
 
-def _activity(run: np.ndarray) -> tuple[int, int, float]:
+def activity(run: np.ndarray) -> tuple[int, int, float]:
     """Changing a column's units adds the same constant to every run's key."""
     movement = np.nansum(np.abs(np.diff(np.asarray(run[:32], float), axis=0)), axis=0)
     return len(run), int(np.count_nonzero(movement)), float(np.log(movement[movement > 0]).sum())

@@ -39,3 +39,13 @@ def _autoregression(generator: np.random.Generator, weights: np.ndarray, steps: 
     for step in range(1, len(series)):
         series[step] += series[step - 1] @ weights
     return series[BURN_IN:]
+
+
+def linear_dag(seed: int, nodes: int, edges: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """NOTEARS's benchmark: independent rows of a random DAG with unit noise, and its weights, 0.5 to 2."""
+    generator = np.random.default_rng(seed)
+    pairs = generator.permutation(np.transpose(np.triu_indices(nodes, 1)))[:edges]
+    weights = np.zeros((nodes, nodes))
+    weights[tuple(generator.permutation(nodes)[pairs.T])] = generator.uniform(0.5, 2, edges)
+    weights *= generator.choice([-1, 1], weights.shape)
+    return generator.normal(size=(rows, nodes)) @ np.linalg.inv(np.eye(nodes) - weights), weights

@@ -41,7 +41,7 @@ class Reduction(NamedTuple):
 
     def expand(self, matrix: np.ndarray, fill: np.ndarray) -> np.ndarray:
         """Give a copy its original's edges, and ``fill`` to pairs that were not analysed."""
-        return np.where(self._analysed(), matrix[np.ix_(self.stand_in, self.stand_in)], fill)
+        return np.where(self._analysed(), matrix[..., self.stand_in[:, None], self.stand_in], fill)
 
     def contract(self, allowed: np.ndarray) -> np.ndarray:
         sources, targets = np.nonzero(allowed & self._analysed())

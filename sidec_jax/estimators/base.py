@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from sidec_jax.auto.plan import Choices
+from sidec_jax.dag.settings import DagSettings
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.pcor.moments import Moments, merge
 from sidec_jax.terminal import Report
@@ -26,6 +27,7 @@ class Request:
     choices: Choices
     vde: VdeSettings
     kernel: str
+    dag: DagSettings
     report: Report
 
 

@@ -1,0 +1,78 @@
+"""DREAM4's five networks of 100 genes: the time-varying report's Methods 1 to 5 beside ours.
+
+Finished runs are kept under --out, and a rerun skips them.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sidec_jax import DagSettings, infer
+from sidec_jax.benchmarks import public_data, report_methods
+from sidec_jax.benchmarks.dream4_score import significance
+from sidec_jax.files import staged
+from sidec_jax.metrics import ranking_scores
+from sidec_jax.stages import Stage, source_digest
+from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
+
+SETTINGS = DagSettings(constraint="log-det")
+PUBLISHED = {"method 1": 0.30, "method 2": 0.30, "method 3": 0.37, "method 4": 0.42, "method 5": 0.33}
+Ranker = Callable[[np.ndarray], dict[str, np.ndarray]]
+
+
+def ours(method: str, **options: DagSettings) -> Ranker:
+    return lambda series: {method: infer(series, method, **options).scores}  # type: ignore[arg-type]
+
+
+RANKERS: dict[str, Ranker] = {
+    "1": partial(report_methods.pooled, settings=SETTINGS),
+    "2": partial(report_methods.per_time, settings=SETTINGS),
+    "3-4": partial(report_methods.side_by_side, settings=SETTINGS),
+    "5": partial(report_methods.stacked, settings=SETTINGS),
+    "dynotears": ours("dynotears"),
+    "time-varying": ours("time-varying", dag=SETTINGS),
+    "sidec": ours("sidec"),
+    "auto": ours("auto"),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder described in docs/results.md")
+    parser.add_argument("--out", type=Path, default=Path("results", "dream4"))
+    parser.add_argument("--methods", nargs="+", choices=RANKERS, default=list(RANKERS))
+    parser.add_argument("--networks", type=int, nargs="+", choices=range(1, 6), default=range(1, 6))
+    options = parser.parse_args()
+    problems = public_data.SETS["dream4"](options.data)
+    use_compilation_cache()
+
+    cases, rows = list(product(options.methods, ["raw", "standardised"], options.networks)), []
+    with progress(log_in_pipe=True) as report:
+        for done, (ranker, data, network) in enumerate(cases):
+            report(f"{ranker}, {data}, network {network}", done / len(cases))
+            series, truth = problems[network - 1].data.values[..., 0], problems[network - 1].truth
+            series = series if data == "raw" else series / series.std(axis=(0, 1))
+            stage = Stage(options.out / "checkpoints", ranker, {"data": series, "code": source_digest(".")})
+            rankings = stage.result(partial(RANKERS[ranker], series))
+            seconds = float(rankings.pop("seconds"))
+            for method, scores in rankings.items():
+                areas = 100 * np.array(ranking_scores(scores, truth))
+                rows.append((method, data, network, *areas, *np.mean(significance(scores, truth), 1), seconds))
+
+    measures = ["auroc", "aupr", "score", "extrapolated score", "seconds"]
+    results = pd.DataFrame(rows, columns=["method", "data", "network", *measures])
+    with staged(options.out) as scratch:
+        results.to_csv(scratch / "results.csv", index=False)
+    means = results.groupby(["method", "data"], sort=False)[measures].mean().round(2).reset_index()
+    print_table(means.assign(**{"published score": means["method"].map(PUBLISHED)}))
+    print("The score counts 10,000 random rankings, so it stops at 4. Beyond that, it rests on a fitted tail.")
+
+
+if __name__ == "__main__":
+    with short_errors():
+        main()

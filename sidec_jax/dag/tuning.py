@@ -1,0 +1,148 @@
+"""Choosing penalties by held-out error.
+
+The folds are fitted without the acyclicity constraint. That problem is convex and a hundred times
+cheaper, and its error answers to sparsity and smoothing in the same way.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial, reduce
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from sidec_jax.dag.problem import (
+    Penalties,
+    Problem,
+    least_squares,
+    make_problem,
+    reference_row,
+    slice_products,
+)
+from sidec_jax.dag.settings import DagSettings
+from sidec_jax.dag.smoothness import Distance
+from sidec_jax.dag.solver import solve
+from sidec_jax.pcor.moments import Moments, merge, positive_or_one
+
+PENALTY_FACTOR, MOST_PENALTIES = 2.0, 24
+SMOOTHING_FACTOR, LEAST_SMOOTHING = 3.0, 1e-3
+# A path ends at the second candidate running whose deviance is this far above the best.
+CLEARLY_WORSE = 4.0
+TOLERANCE, MOST_STEPS = 2e-3, 300
+
+
+class Folds(NamedTuple):
+    """A problem, each fold's part of its products and shares, and how rows were centred for it."""
+
+    problem: Problem
+    products: Array
+    shares: Array
+    rows: Array
+    origin: Array
+    constant: Array
+
+    def pooled(self) -> "Folds":
+        """The same with all slices as one."""
+        problem = self.problem
+        whole = replace(problem, products=problem.products.sum(0)[None], shares=problem.shares.sum()[None])
+        return self._replace(
+            problem=whole, products=self.products.sum(1)[:, None], shares=self.shares.sum(1)[:, None]
+        )
+
+
+class Validated(NamedTuple):
+    """Penalties, the coefficients fitted without each fold, and their held-out residuals and deviance."""
+
+    penalties: Penalties
+    coefficients: Array
+    residuals: Array
+    deviance: Array
+
+
+@partial(jax.jit, static_argnames=("lags", "features"))
+def make_folds(moments: Moments, lags: int, same_step: bool, allowed: Array, features: int) -> Folds:
+    """From moments with leading axes ``(fold, slice)``."""
+    total = reduce(merge, (Moments(*fold) for fold in zip(*moments, strict=True)))
+    problem = make_problem(total, lags, same_step=same_step, allowed=allowed, features=features)
+    origin, constant = reference_row(total)
+    shares = moments.weight / total.weight.sum()
+    products = jax.vmap(slice_products, (0, None, None))(moments, origin, constant)
+    return Folds(
+        problem, products * shares.sum(1)[:, None, None, None], shares, total.rows.sum(), origin, constant
+    )
+
+
+@partial(jax.jit, static_argnames="distance")
+def cross_validate(folds: Folds, penalties: Penalties, distance: Distance, start: Array) -> Validated:
+    problem = folds.problem
+
+    def without(fold: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+        products, shares, start = fold
+        rest = positive_or_one(1 - shares.sum())
+        training = replace(
+            problem, products=(problem.products - products) / rest, shares=(problem.shares - shares) / rest
+        )
+        fitted = solve(training, penalties, None, distance, start, TOLERANCE, MOST_STEPS).coefficients
+        return fitted, least_squares(products, fitted)[0]
+
+    coefficients, errors = jax.lax.map(without, (folds.products, folds.shares, start))
+    residuals = positive_or_one(jnp.abs(errors.sum(0)) + 1e-10 * problem.variances[: problem.variables])
+    return Validated(penalties, coefficients, residuals, folds.rows * jnp.log(residuals).sum())
+
+
+def choose_penalties(folds: Folds, settings: DagSettings) -> Validated:
+    """Whichever the settings leave open: sparsity for one shared graph, then smoothing, then sparsity again."""
+    problem, pooled = folds.problem, folds.pooled()
+
+    def penalties(sparsity: float, smoothing: float) -> Penalties:
+        lagged = sparsity if settings.lagged_penalty is None else settings.lagged_penalty
+        return Penalties(float(sparsity), float(lagged), float(smoothing))
+
+    def falling_from(top: float, smoothing: float) -> list[Penalties]:
+        path = top / PENALTY_FACTOR ** np.arange(MOST_PENALTIES)
+        return [penalties(each, smoothing) for each in (path if settings.penalty is None else [settings.penalty])]
+
+    slopes = np.asarray(pooled.problem.products[0, :, : problem.variables])
+    emptying = 2 * np.abs(slopes * np.asarray(problem.allowed)).max()
+    zeros = np.zeros((len(folds.shares), 1, *problem.allowed.shape))
+    best = _best_along(pooled, falling_from(emptying, 0), "squared", zeros)
+    slices = len(problem.shares)
+    if slices == 1:
+        return best
+    sparsity, start = float(best.penalties.same_step), np.repeat(best.coefficients, slices, axis=1)
+    noise = _noise_level(folds, best)
+    if settings.penalty is None:  # edges that cancel over time must not be ruled out before they are tried
+        sparsity = min(sparsity, noise)
+    smoothings = smoothing_grid(problem) if settings.smoothing is None else [settings.smoothing]
+    best = _best_along(folds, [penalties(sparsity, each) for each in smoothings], settings.distance, start)
+    again = falling_from(2 * noise * np.sqrt(slices), float(best.penalties.smoothing))
+    return _best_along(folds, again, settings.distance, best.coefficients)
+
+
+def smoothing_grid(problem: Problem) -> np.ndarray:
+    """From nearly one shared graph down to nearly independent slices."""
+    slices = len(problem.shares)
+    unit = np.median(np.asarray(problem.variances)[: problem.variables]) / slices
+    count = np.log(slices**2 / LEAST_SMOOTHING) / np.log(SMOOTHING_FACTOR)
+    return unit * slices**2 / SMOOTHING_FACTOR ** np.arange(-1, count)
+
+
+def _noise_level(folds: Folds, fit: Validated) -> float:
+    """Twice the typical slope of the loss in a coefficient that should be zero."""
+    return 2 * float(np.sqrt(np.median(folds.problem.variances) * np.median(fit.residuals) / folds.rows))
+
+
+def _best_along(folds: Folds, path: Iterable[Penalties], distance: Distance, start: Array) -> Validated:
+    best, worse = None, 0
+    for penalties in path:
+        found = cross_validate(folds, penalties, distance, start)
+        start = found.coefficients
+        best = found if best is None or found.deviance < best.deviance else best
+        worse = worse + 1 if found.deviance > best.deviance + CLEARLY_WORSE else 0
+        if worse == 2:
+            break
+    assert best is not None
+    return best
