@@ -20,8 +20,11 @@ def chain_step(start: Array, gradient: Array, curvature: Array, springs: Array, 
 
     def next_signs(change: Array, signs: Array) -> Array:
         pull = diagonal * start - gradient + before * jnp.roll(change, 1, 0) + after * jnp.roll(change, -1, 0)
-        # A sign that flipped at once, without a stop at zero, could flip back for ever.
-        return jnp.where((jnp.abs(pull) > l1) & ((pull * signs >= 0) | (l1 == 0)), jnp.sign(pull), 0)
+        # Revising both signs at once can cycle. Settling the positive ones first is policy iteration,
+        # which ends because the matrix is an M-matrix.
+        positive = jnp.where(signs < 0, signs, pull > l1)
+        negative = jnp.where(signs > 0, signs, -1.0 * (pull < -l1))
+        return jnp.where(l1 == 0, 1, jnp.where((positive != signs).any(axis=0), positive, negative))
 
     def guess(state: tuple[Array, Array, Array, Array]) -> tuple[Array, Array, Array, Array]:
         _, signs, _, count = state
@@ -33,11 +36,11 @@ def chain_step(start: Array, gradient: Array, curvature: Array, springs: Array, 
             jnp.where(free, -gradient - l1 * signs, -start),
         )
         revised = next_signs(change, signs)
-        return change, revised, jnp.any(jnp.where(l1 > 0, revised != signs, free != (revised != 0))), count + 1
+        return change, revised, jnp.any(revised != signs), count + 1
 
     zero = jnp.zeros_like(start)
-    first = zero, next_signs(zero, jnp.sign(start)), jnp.array(True), jnp.array(0)
-    return start + jax.lax.while_loop(lambda state: state[2] & (state[3] < 2 * len(start)), guess, first)[0]
+    first = zero, jnp.where(jnp.isinf(l1), 0, jnp.where(l1 == 0, 1, jnp.sign(start))), jnp.array(True), jnp.array(0)
+    return start + jax.lax.while_loop(lambda state: state[2] & (state[3] < 4 * len(start)), guess, first)[0]
 
 
 def _tridiagonal(before: Array, diagonal: Array, after: Array, right: Array) -> Array:

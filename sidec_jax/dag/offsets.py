@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sidec_jax.dag.settings import DagSettings
 from sidec_jax.dag.slices import FOLDS, Slicing
-from sidec_jax.dag.tuning import Folds, Validated, choose_penalties, cross_validate
+from sidec_jax.dag.smoothness import Distance
+from sidec_jax.dag.tuning import Folds, Validated, cross_validate
 
 MOST_ROUNDS = 8
 # The largest offset costs this much deviance: a normal prior that puts it at two deviations.
@@ -19,8 +19,8 @@ def learn_offsets(
     unshifted: Validated,
     most: int,
     folds_of: Callable[[Slicing], Folds],
-    settings: DagSettings,
-) -> tuple[Slicing, Validated]:
+    distance: Distance,
+) -> Slicing:
     """Alternate between offsets and graphs. Offsets are kept only if they gain more than a search would."""
     candidates = np.arange(-most, most + 1)
     shifted, fit, folds = slicing, unshifted, folds_of(slicing)
@@ -32,12 +32,10 @@ def learn_offsets(
             break
         shifted = shifted._replace(offsets=offsets)
         folds = folds_of(shifted)
-        fit = cross_validate(folds, fit.penalties, settings.distance, fit.coefficients)
+        fit = cross_validate(folds, fit.penalties, distance, fit.coefficients)
         if unshifted.deviance - fit.deviance < len(runs) * (done + 1):
             break
-    if unshifted.deviance - fit.deviance < 2 * len(runs) * np.log(len(candidates)):
-        return slicing, unshifted
-    return shifted, choose_penalties(folds, settings)
+    return shifted if unshifted.deviance - fit.deviance > 2 * len(runs) * np.log(len(candidates)) else slicing
 
 
 def _costs(

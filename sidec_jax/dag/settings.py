@@ -23,6 +23,7 @@ class DagSettings:
         threshold: Select weights of at least this size, instead of by an information criterion.
         smoothing: The weight of the distance between consecutive graphs.
         distance: "squared" for drift, "l1" for jumps, or a differentiable function of two matrices.
+            It is "squared" if only ``smoothing`` is given.
         window: How many consecutive frames share a graph.
         max_offset: How far a trial's clock may be shifted, in frames. By default a sixth of its length.
     """
@@ -33,7 +34,7 @@ class DagSettings:
     standardise: bool = False
     threshold: float | None = None
     smoothing: float | None = None
-    distance: Distance = "squared"
+    distance: Distance | None = None
     window: int = 1
     max_offset: int | None = None
 
@@ -47,7 +48,7 @@ class DagSettings:
                 raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
         if self.constraint not in CONSTRAINTS:
             raise InputError(f"constraint must be {' or '.join(CONSTRAINTS)}, not {self.constraint!r}.")
-        if not callable(self.distance) and self.distance not in DISTANCES:
+        if not callable(self.distance) and self.distance not in (None, *DISTANCES):
             raise InputError(f"distance must be {', '.join(DISTANCES)} or a function, not {self.distance!r}.")
 
 

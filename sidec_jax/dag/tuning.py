@@ -93,7 +93,7 @@ def cross_validate(folds: Folds, penalties: Penalties, distance: Distance, start
     return Validated(penalties, coefficients, residuals, folds.rows * jnp.log(residuals).sum())
 
 
-def choose_penalties(folds: Folds, settings: DagSettings) -> Validated:
+def choose_penalties(folds: Folds, settings: DagSettings, distance: Distance) -> Validated:
     """Whichever the settings leave open: sparsity for one shared graph, then smoothing, then sparsity again."""
     problem, pooled = folds.problem, folds.pooled()
 
@@ -117,9 +117,9 @@ def choose_penalties(folds: Folds, settings: DagSettings) -> Validated:
     if settings.penalty is None:  # edges that cancel over time must not be ruled out before they are tried
         sparsity = min(sparsity, noise)
     smoothings = smoothing_grid(problem) if settings.smoothing is None else [settings.smoothing]
-    best = _best_along(folds, [penalties(sparsity, each) for each in smoothings], settings.distance, start)
+    best = _best_along(folds, [penalties(sparsity, each) for each in smoothings], distance, start)
     again = falling_from(2 * noise * np.sqrt(slices), float(best.penalties.smoothing))
-    return _best_along(folds, again, settings.distance, best.coefficients)
+    return _best_along(folds, again, distance, best.coefficients)
 
 
 def smoothing_grid(problem: Problem) -> np.ndarray:

@@ -14,6 +14,7 @@ from sidec_jax.dag.offsets import learn_offsets
 from sidec_jax.dag.problem import Penalties
 from sidec_jax.dag.settings import DagSettings
 from sidec_jax.dag.slices import FOLDS, Slicing
+from sidec_jax.dag.smoothness import Distance
 from sidec_jax.dag.solver import Fit, solve
 from sidec_jax.dag.tuning import Folds, choose_penalties, make_folds
 from sidec_jax.data.trajectories import Trajectories
@@ -23,6 +24,8 @@ from sidec_jax.limits import check_working_memory
 
 MOST_VARIABLES = 500
 FEWEST_ROWS = 2 * FOLDS
+# Beside lagged weights, a same-step one ranks at this share of its size, since its direction is a guess.
+SAME_STEP_WORTH = 0.25
 HELD_OUT = f"The lowest held-out error over {FOLDS} folds."
 
 
@@ -39,7 +42,7 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
 
     def fit_edges(folds: Folds, penalties: Penalties) -> tuple[Fit, Edges]:
         constraint = settings.constraint if same_step else None
-        fit = solve(folds.problem, penalties, constraint, settings.distance)
+        fit = solve(folds.problem, penalties, constraint, distance)
         return fit, read_edges(folds.problem, fit, float(folds.rows), settings.threshold)
 
     report("Choosing the penalties", None)
@@ -48,13 +51,19 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
         variances = np.asarray(folds.problem.variances)[: len(slicing.scale)]
         slicing = slicing._replace(scale=np.sqrt(np.where(variances > 0, variances, 1)))
         folds = folds_of(slicing)
-    tuned = choose_penalties(folds, settings)
+    # Trials align best against sharp changes, so the L1 distance comes first.
+    open_choice = varying and settings.distance is None and settings.smoothing is None
+    distances: list[Distance] = ["l1", "squared"] if open_choice else [settings.distance or "squared"]
+    first = choose_penalties(folds, settings, distances[0])
     length = max(map(len, data.runs))
     most_offset = min(length // 6 if settings.max_offset is None else settings.max_offset, length)
     if varying and most_offset and len(data.runs) > 1:
         report("Aligning the trials", None)
-        slicing, tuned = learn_offsets(data.runs, slicing, tuned, most_offset, folds_of, settings)
-        folds = folds_of(slicing)
+        slicing = learn_offsets(data.runs, slicing, first, most_offset, folds_of, distances[0])
+        if slicing.offsets.any():
+            first = choose_penalties(folds := folds_of(slicing), settings, distances[0])
+    candidates = [first, *(choose_penalties(folds, settings, other) for other in distances[1:])]
+    distance, tuned = min(zip(distances, candidates, strict=True), key=lambda pair: float(pair[1].deviance))
     report("Fitting the graph", None)
     fit, edges = fit_edges(folds, tuned.penalties)
     data = replace(data, problems=(*data.problems, *_problems(data, folds, fit, edges, settings)))
@@ -69,8 +78,9 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
     if settings.lagged_penalty is not None:
         choices["lagged_penalty"] = Decision(settings.lagged_penalty, BY_USER)
     if varying:
-        distance = settings.distance if isinstance(settings.distance, str) else "the user's function"
-        record |= {"distance": distance, "window": settings.window, "max_offset": most_offset}
+        name = distance if isinstance(distance, str) else "the user's function"
+        choices["distance"] = Decision(name, HELD_OUT if open_choice else BY_USER)
+        record |= {"window": settings.window, "max_offset": most_offset}
         choices["smoothing"] = _chosen(tuned.penalties.smoothing, settings.smoothing)
     return Prepared(
         data, apply, lags, record | {"choices": {name: each._asdict() for name, each in choices.items()}}
@@ -116,9 +126,11 @@ def _slicing(data: Trajectories, lags: int, window: int | None) -> Slicing:
 def _matrices(edges: Edges, shares: np.ndarray, slicing: Slicing, varying: bool) -> dict[str, Any]:
     """A pair's weight and lag are those of its strongest lag, among the selected ones if there are any."""
     selected = edges.selected.any(axis=0)
-    strength, lag_weights = np.tensordot(shares, edges.scores, 1), np.tensordot(shares, edges.weights, 1)
+    evidence = edges.scores.copy()
+    evidence[:, 0] *= SAME_STEP_WORTH if slicing.lags else 1
+    strength, lag_weights = np.tensordot(shares, evidence, 1), np.tensordot(shares, edges.weights, 1)
     lags = np.where(selected | ~selected.any(axis=0), strength, -1).argmax(axis=0)
-    scores = np.linalg.norm(edges.scores, axis=1)
+    scores = np.linalg.norm(evidence, axis=1)
     matrices = {
         "scores": np.tensordot(shares, scores, 1),
         "selected": selected.any(axis=0),
