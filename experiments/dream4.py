@@ -20,7 +20,6 @@ from sidec_jax.metrics import ranking_scores
 from sidec_jax.stages import Stage, source_digest
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
 
-SETTINGS = DagSettings(constraint="log-det")
 PUBLISHED = {"method 1": 0.30, "method 2": 0.30, "method 3": 0.37, "method 4": 0.42, "method 5": 0.33}
 Ranker = Callable[[np.ndarray], dict[str, np.ndarray]]
 
@@ -30,12 +29,12 @@ def ours(method: str, **options: DagSettings) -> Ranker:
 
 
 RANKERS: dict[str, Ranker] = {
-    "1": partial(report_methods.pooled, settings=SETTINGS),
-    "2": partial(report_methods.per_time, settings=SETTINGS),
-    "3-4": partial(report_methods.side_by_side, settings=SETTINGS),
-    "5": partial(report_methods.stacked, settings=SETTINGS),
+    "1": report_methods.pooled,
+    "2": report_methods.per_time,
+    "3-4": report_methods.side_by_side,
+    "5": report_methods.stacked,
     "dynotears": ours("dynotears"),
-    "time-varying": ours("time-varying", dag=SETTINGS),
+    "time-varying": ours("time-varying", dag=DagSettings(constraint="log-det")),
     "sidec": ours("sidec"),
     "auto": ours("auto"),
 }

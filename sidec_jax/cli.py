@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 EDGES_SHOWN = 10
 READING, EDGES, AUTO, ENCODER = "Reading", "Calling edges", "Overriding auto", "The encoder of sidec"
+DAG = "notears, dynotears and time-varying"
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -68,7 +69,10 @@ def infer(
     data: Data,
     out: Annotated[Path, option("The folder for the results.")],
     method: Annotated[
-        str, option("auto, sidec, sidec-v, lagged-pcor, pcor, pearson, distance, low-order or semi-partial.")
+        str, option(
+            "auto, sidec, sidec-v, lagged-pcor, pcor, pearson, distance, low-order, semi-partial, notears, "
+            "dynotears or time-varying."
+        )
     ] = "auto",
     seed: Annotated[int, option("Draws a network's weights and the bootstrap.")] = 0,
     truth: Annotated[Path | None, option("A true graph, used only to score the result.")] = None,
@@ -93,6 +97,15 @@ def infer(
     floor: Annotated[bool | None, option("Keep residual variances above a floor.", AUTO)] = None,
     latents: Annotated[int, option("Latent dimensions per node.", ENCODER)] = 1,
     tau: Annotated[int, option("How many frames ahead it forecasts.", ENCODER)] = 1,
+    penalty: Annotated[float | None, option("The weight of the edges' L1 norm.", DAG)] = None,
+    lagged_penalty: Annotated[float | None, option("Another for lagged edges.", DAG)] = None,
+    constraint: Annotated[str, option("trace-exp or log-det.", DAG)] = "trace-exp",
+    standardise: Annotated[bool, option("Scale each node to variance 1.", DAG)] = False,
+    threshold: Annotated[float | None, option("Select weights of at least this size.", DAG)] = None,
+    smoothing: Annotated[float | None, option("The weight of changes over time.", DAG)] = None,
+    distance: Annotated[str | None, option("squared for drift, or l1 for jumps.", DAG)] = None,
+    window: Annotated[int, option("How many frames share a graph.", DAG)] = 1,
+    max_offset: Annotated[int | None, option("How far a trial's clock may be shifted.", DAG)] = None,
     time: Time = None,
     trajectory: Trajectory = None,
     node: Node = None,
@@ -115,6 +128,7 @@ def infer(
             true = None if truth is None else scorable_truth(truth, trajectories.names)
 
             from sidec_jax.auto.plan import Choices
+            from sidec_jax.dag.settings import DEFAULT_DAG
 
             use_compilation_cache()
             graph = sidec_jax.infer(
@@ -127,6 +141,7 @@ def infer(
                 sources=source or None,
                 min_effect=min_effect,
                 vde=sidec_jax.VdeSettings(latents=latents, tau=tau),
+                dag=sidec_jax.DagSettings(**{name: context.params[name] for name in vars(DEFAULT_DAG)}),
                 report=report,
                 **{name: context.params[name] for name in vars(Choices())},
             )
@@ -183,7 +198,8 @@ def simulate(
     system: Annotated[
         str,
         typer.Argument(
-            help="springs, netsims, kuramoto, nri-springs, charged, particles, lorenz96 or genes."
+            help="springs, netsims, kuramoto, nri-springs, charged, particles, lorenz96, genes, "
+            "slow-dag or fast-dag."
         ),
     ],
     out: Annotated[Path, option("A .npz file, or a folder for the DoSI layout.")],
@@ -193,9 +209,9 @@ def simulate(
             "vascular, social, landscape or random. For genes: LI, LL, CY, BF, TF, BF-CV or a file of rules."
         ),
     ] = None,
-    nodes: Annotated[int | None, option("15 on a graph, 5 particles, or 20 for lorenz96.", min=2)] = None,
+    nodes: Annotated[int | None, option("15 on a graph, 5 particles, 20 for lorenz96, or 10 in a DAG.", min=2)] = None,
     trajectories: Annotated[int | None, option("1,000, or 1 for lorenz96.", min=1)] = None,
-    frames: Annotated[int | None, option("49, or 1,000 for lorenz96.", min=1)] = None,
+    frames: Annotated[int | None, option("49, 1,000 for lorenz96, or 20 for a DAG.", min=1)] = None,
     noise: Annotated[float, option("Each level adds noise of deviation 0.02.", min=0)] = 0,
     seed: Annotated[int, option("Draws the graph and the trajectories.", min=0, max=2**32)] = 0,
     forcing: Annotated[float, option("F of lorenz96.")] = 10,

@@ -17,7 +17,8 @@ from simulators.catalogue import GRAPHS
 
 PER_TRAJECTORY = ("nri-springs", "charged", "particles")
 ON_A_GRAPH = {"springs": simulators.springs, "netsims": simulators.netsims, "kuramoto": simulators.kuramoto}
-SYSTEMS = (*ON_A_GRAPH, *PER_TRAJECTORY, "lorenz96", "genes")
+CHANGE_RATES = {"slow-dag": simulators.SLOW_CHANGE, "fast-dag": simulators.FAST_CHANGE}
+SYSTEMS = (*ON_A_GRAPH, *PER_TRAJECTORY, "lorenz96", "genes", *CHANGE_RATES)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Recipe:
 
 
 class Simulated(NamedTuple):
-    """``graph`` is ``[source, target]``, with a leading axis if each trajectory has its own."""
+    """``graph`` is ``[source, target]``, with a leading axis if each trajectory, or step, has its own."""
 
     trajectories: np.ndarray
     graph: np.ndarray
@@ -61,6 +62,7 @@ def simulate(recipe: Recipe) -> Simulated:
 def _run(recipe: Recipe, graph_key: jax.Array, key: jax.Array) -> tuple[Any, Any, tuple[str, ...]]:
     system = recipe.system
     usual = (20, 1, 1000) if system == "lorenz96" else (5 if system in PER_TRAJECTORY else 15, 1000, 49)
+    usual = (10, 1000, 20) if system in CHANGE_RATES else usual
     nodes, count, frames = (
         given or default
         for given, default in zip((recipe.nodes, recipe.trajectories, recipe.frames), usual, strict=True)
@@ -83,6 +85,10 @@ def _run(recipe: Recipe, graph_key: jax.Array, key: jax.Array) -> tuple[Any, Any
             simulators.lorenz96_graph(nodes),
             (),
         )
+    if system in CHANGE_RATES:
+        check_file(8 * frames * nodes**2)
+        weights = simulators.dynamic_dag(graph_key, nodes, frames, CHANGE_RATES[system])
+        return simulators.dag_samples(key, weights, count), weights, ()
     if system in ON_A_GRAPH:
         if (family := recipe.graph or "vascular") not in GRAPHS:
             raise InputError(f"There is no graph family {family!r}. Choose from {', '.join(GRAPHS)}.")
@@ -121,6 +127,8 @@ def save(simulated: Simulated, recipe: Recipe, out: Path) -> None:
     if out.suffix.lower() == ".npz":
         with staged(out.parent) as scratch, (scratch / out.name).open("wb") as file:
             np.savez(file, **simulated._asdict(), format_version=archives.NEWEST_FORMAT)
+    elif recipe.system in CHANGE_RATES:
+        raise InputError("The DoSI layout has no place for a graph per step. Let --out end in .npz.")
     else:
         system = f"{recipe.system}{len(simulated.names)}r{recipe.seed + 1}" + f"_n{recipe.noise:g}" * bool(
             recipe.noise

@@ -54,10 +54,16 @@ def test_the_input_hash_follows_the_values(chain):
     assert first == again != other
 
 
+def assert_holds_its_archive(graph, folder):
+    with np.load(Path(__file__).parent / "stored" / folder / "graph.npz") as archive:
+        for name, array in archive.items():
+            np.testing.assert_array_equal(getattr(graph, name), array, strict=True)
+
+
 def test_a_stored_graph_of_format_1_opens_whole():
     graph = Graph.load(Path(__file__).parent / "stored" / "graph-1")
     assert graph.names == ("a", "b", "c") and graph.settings["choices"]["lags"]["value"] == 1
-    assert all(value is not None for value in vars(graph).values())
+    assert_holds_its_archive(graph, "graph-1")
     np.testing.assert_array_equal(graph.selected, CHAIN)
 
 

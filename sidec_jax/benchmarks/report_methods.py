@@ -1,38 +1,45 @@
 """The five ways in which the time-varying report applies NOTEARS to ``(trial, time, gene)`` series.
 
-The report gives no penalty, so it is chosen by held-out error. Magnitudes are averaged, since signed
-weights can cancel, and nothing is thresholded.
+The report gives no penalty. Method 1 chooses it by held-out error; the others, with 10 or 20 rows a fit,
+take the lasso's usual variance * sqrt(log(nodes) / rows). Magnitudes are averaged, since signed weights
+can cancel, and nothing is thresholded.
 """
 
-from dataclasses import replace
-
+import jax
+import jax.numpy as jnp
 import numpy as np
 
-from sidec_jax.dag.settings import DagSettings
+from sidec_jax.dag import Penalties, make_problem, solve
 from sidec_jax.methods import infer
+from sidec_jax.pcor.moments import row_moments
 
 
-def pooled(series: np.ndarray, settings: DagSettings) -> dict[str, np.ndarray]:
-    return {"method 1": infer(series, "notears", dag=settings).scores}
+def pooled(series: np.ndarray) -> dict[str, np.ndarray]:
+    return {"method 1": infer(series, "notears").scores}
 
 
-def per_time(series: np.ndarray, settings: DagSettings) -> dict[str, np.ndarray]:
-    return {"method 2": _separate_fits(series, settings).mean(axis=0)}
+def per_time(series: np.ndarray) -> dict[str, np.ndarray]:
+    return {"method 2": _separate_fits(series).mean(axis=0)}
 
 
-def side_by_side(series: np.ndarray, settings: DagSettings) -> dict[str, np.ndarray]:
+def side_by_side(series: np.ndarray) -> dict[str, np.ndarray]:
     """Consecutive frames as one graph of twice the nodes."""
-    fits = _separate_fits(np.concatenate([series[:, :-1], series[:, 1:]], axis=2), settings)
+    fits = _separate_fits(np.concatenate([series[:, :-1], series[:, 1:]], axis=2))
     (earlier, forward), (backward, later) = (np.split(half, 2, axis=2) for half in np.split(fits, 2, axis=1))
     paths = (earlier @ forward + backward @ earlier) / 2
     return {"method 3": later.mean(axis=0), "method 4": (later + paths).mean(axis=0)}
 
 
-def stacked(series: np.ndarray, settings: DagSettings) -> dict[str, np.ndarray]:
+def stacked(series: np.ndarray) -> dict[str, np.ndarray]:
     """Consecutive frames as twice the rows."""
-    return {"method 5": _separate_fits(np.concatenate([series[:, :-1], series[:, 1:]]), settings).mean(axis=0)}
+    return {"method 5": _separate_fits(np.concatenate([series[:, :-1], series[:, 1:]])).mean(axis=0)}
 
 
-def _separate_fits(series: np.ndarray, settings: DagSettings) -> np.ndarray:
-    graph = infer(series, "time-varying", lags=0, dag=replace(settings, smoothing=0, max_offset=0))
-    return np.asarray(graph.scores_over_time)
+def _separate_fits(series: np.ndarray) -> np.ndarray:
+    def fit(rows: jax.Array) -> jax.Array:
+        penalty = jnp.median(rows.var(axis=0)) * np.sqrt(np.log(rows.shape[1]) / len(rows))
+        problem = make_problem(row_moments(rows, jnp.ones(len(rows))))
+        return solve(problem, Penalties(penalty), "log-det", tolerance=1e-3, most_steps=300, round_steps=50).coefficients[0, :-1]
+
+    with jax.enable_x64(True):
+        return np.abs(np.asarray(jax.lax.map(fit, series.swapaxes(0, 1))))

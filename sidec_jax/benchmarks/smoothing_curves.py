@@ -51,7 +51,8 @@ def smoothing_curves(series: np.ndarray, truth: np.ndarray, constraint: str) -> 
 
 @partial(jax.jit, static_argnames=("constraint", "distance"))
 def _penalised(problem: Problem, penalty: float, smoothings: Array, constraint: str, distance: str) -> Fit:
-    return jax.vmap(lambda each: solve(problem, Penalties(penalty, 0, each), constraint, distance))(smoothings)
+    # Under vmap every round would last as long as its slowest fit, and these differ tenfold.
+    return jax.lax.map(lambda each: solve(problem, Penalties(penalty, 0, each), constraint, distance), smoothings)
 
 
 @partial(jax.jit, static_argnames="constraint")
@@ -63,4 +64,4 @@ def _kernel_weighted(problem: Problem, penalty: float, widths: Array, constraint
         blurred = replace(problem, products=jnp.tensordot(kernel, problem.products, 1))
         return solve(blurred, Penalties(penalty), constraint)
 
-    return jax.vmap(fit)(widths)
+    return jax.lax.map(fit, widths)

@@ -49,7 +49,7 @@ def descend(
     problem: Problem,
     penalties: Penalties,
     distance: Distance,
-    most_steps: int,
+    most_steps: ArrayLike,
     start: Array,
     allowed: Array,
     tolerance: float,
@@ -84,16 +84,19 @@ def descend(
             coefficients, value, cycles, residuals, fit_gradient, gradient, ridge, springs
         )
 
+    def unfinished(state: Descent) -> Array:
+        return ~state.converged & (state.steps < most_steps)
+
     def step(state: Descent) -> Descent:
         old = state.point
         curvature = state.caution * (state.scale * spread + old.ridge)
         springs = state.caution * old.springs
-        new = evaluate(
-            chain_step(old.coefficients, old.gradient, curvature, springs, jnp.where(allowed, l1, jnp.inf))
-        )
+        # Under vmap a finished problem still takes steps, which are discarded. This makes them trivial.
+        bounded = jnp.where(allowed & unfinished(state), l1, jnp.inf)
+        new = evaluate(chain_step(old.coefficients, old.gradient, curvature, springs, bounded))
         change = new.coefficients - old.coefficients
         rounding = 16 * jnp.finfo(start.dtype).eps * variances[: problem.variables].sum()
-        accepted = new.value <= state.history.max() + rounding
+        accepted = new.value + 0.05 * jnp.sum(curvature * change**2) <= state.history.max() + rounding
 
         response = (new.fit_gradient - old.fit_gradient) * (change != 0)
         along = (change * response).sum(axis=(0, 1))
@@ -116,4 +119,4 @@ def descend(
     first = Descent(
         point, jnp.ones_like(start[0, 0]), one, jnp.full(MEMORY, point.value), jnp.array(0), jnp.array(False)
     )
-    return jax.lax.while_loop(lambda state: ~state.converged & (state.steps < most_steps), step, first)
+    return jax.lax.while_loop(unfinished, step, first)

@@ -6,6 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from sidec_jax.pcor.moments import positive_or_one
+
 # "squared", "l1", or a differentiable function of two (source, target) weight matrices.
 Distance = str | Callable[[Array, Array], Array]
 DISTANCES = ("squared", "l1")
@@ -14,7 +16,7 @@ ROUNDING = 1e-3
 
 
 def roughness(coefficients: Array, distance: Distance) -> tuple[Array, Array]:
-    """The distances' sum, and the stiffness of springs between slices that bound its curvature, if known."""
+    """The distances' sum, and the stiffness of springs between slices that imitate its curvature."""
     change = jnp.diff(coefficients, axis=0)
     if distance == "squared":
         return jnp.sum(change**2), jnp.full_like(change, 2)
@@ -23,8 +25,12 @@ def roughness(coefficients: Array, distance: Distance) -> tuple[Array, Array]:
         return jnp.sum(change**2 / (size + ROUNDING)), 1 / size
     slices, _, variables = coefficients.shape
     graphs = coefficients[:, :-1].reshape(slices, -1, variables, variables)
-    between = jax.vmap(jax.vmap(distance))(graphs[:-1], graphs[1:])
-    return between.sum() + jnp.sum(change[:, -1] ** 2), jnp.zeros_like(change).at[:, -1].set(2)
+    measure = jax.vmap(jax.vmap(jax.value_and_grad(distance, argnums=(0, 1))))
+    between, (earlier, later) = measure(graphs[:-1], graphs[1:])
+    # The spring that would pull as hard as this distance does.
+    pull, apart = (jnp.abs(each).sum(axis=(1, 2, 3)) for each in (later - earlier, jnp.diff(graphs, axis=0)))
+    springs = jnp.where(apart > 0, pull / (2 * positive_or_one(apart)), 2)[:, None, None] + 0 * change
+    return between.sum() + jnp.sum(change[:, -1] ** 2), springs.at[:, -1].set(2)
 
 
 def random_walk_distance(first: Array, second: Array, steps: int = 3, decay: float = 0.5) -> Array:

@@ -59,6 +59,7 @@ def solve(
     start: Array | None = None,
     tolerance: float = 1e-5,
     most_steps: int = 5000,
+    round_steps: int | None = None,
 ) -> Fit:
     """Fit one problem; ``vmap`` it over problems or penalties. Use float64.
 
@@ -69,17 +70,24 @@ def solve(
         distance: Between neighbouring slices: "squared", "l1" or a differentiable function.
         start: Coefficients to begin from, instead of zero.
         tolerance: The change in a forecast, in residual deviations, that is too small to go on for.
-        most_steps: The limit for each round of the augmented Lagrangian.
+        most_steps: The limit for the last descent.
+        round_steps: The limit for each round of the augmented Lagrangian, which only has to find the
+            order of the nodes. By default the slices share ``most_steps``, down to 100 each.
     """
     shape = (len(problem.shares), *problem.allowed.shape)
     coefficients = jnp.zeros(shape, problem.products.dtype) if start is None else start
     allowed, steps, acyclic = jnp.broadcast_to(problem.allowed, shape), jnp.array(0), jnp.array(True)
-    descend_from = partial(descend, problem, penalties, distance, most_steps)
+    descend_from = partial(descend, problem, penalties, distance)
     if constraint is not None:
+        limit = jnp.maximum(most_steps // shape[0], 100) if round_steps is None else round_steps
+
+        def unfinished(state: Lagrangian) -> Array:
+            return (state.cycles > NEARLY_ACYCLIC) & (state.rounds < MOST_ROUNDS)
 
         def raise_cost(state: Lagrangian) -> Lagrangian:
             cost = CONSTRAINTS[constraint], state.price, state.stiffness
-            found = descend_from(state.coefficients, allowed, PATH_TOLERANCE, *cost)
+            # Under vmap a finished problem still runs this, and must not hold up the others.
+            found = descend_from(limit * unfinished(state), state.coefficients, allowed, PATH_TOLERANCE, *cost)
             left = found.point.cycles
             accepted = left <= state.cycles / 4
             return Lagrangian(
@@ -94,7 +102,7 @@ def solve(
         # The published stiffness of 1 is for unit noise; this one follows the data's units.
         unit = positive_or_one(problem.variances[: problem.variables]).min()
         coefficients, cycles, *_, steps = jax.lax.while_loop(
-            lambda state: (state.cycles > NEARLY_ACYCLIC) & (state.rounds < MOST_ROUNDS),
+            unfinished,
             raise_cost,
             Lagrangian(coefficients, jnp.inf * unit, 0 * unit, unit, jnp.array(0), steps),
         )
@@ -102,7 +110,7 @@ def solve(
         order = order.repeat(problem.features, 1).repeat(problem.features, 2)
         allowed = allowed.at[:, : problem.variables].min(order)
         acyclic = cycles <= NEARLY_ACYCLIC
-    found = descend_from(coefficients, allowed, tolerance)
+    found = descend_from(most_steps, coefficients, allowed, tolerance)
     point = found.point
     return Fit(
         point.coefficients,

@@ -69,7 +69,10 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
     data = replace(data, problems=(*data.problems, *_problems(data, folds, fit, edges, settings)))
 
     def apply(resampled: Trajectories) -> dict[str, Any]:
-        found = edges if resampled is data else fit_edges(folds_of(slicing, resampled), tuned.penalties)[1]
+        found = edges
+        if resampled is not data:
+            unshifted = slicing._replace(offsets=np.zeros(len(resampled.runs), int))
+            found = fit_edges(folds_of(unshifted, resampled), tuned.penalties)[1]
         return _matrices(found, np.asarray(folds.problem.shares), slicing, varying)
 
     record = {"lags": lags, "same_step": same_step, "converged": bool(fit.converged)}

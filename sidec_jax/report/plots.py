@@ -15,6 +15,7 @@ from sidec_jax.report.layout import place_labels
 
 MOST_NODES = 60
 MOST_EDGES = 100
+MOST_BARS = 40
 MOST_CELLS = 250
 LONGEST_LABEL = 20
 NETWORK_INCHES = (10.0, 7.0)
@@ -85,13 +86,14 @@ def draw_network(axes: Axes, graph: Graph) -> None:
         sign = 0 if graph.weights is None else np.sign(graph.weights[edge])
         colour = POSITIVE if sign > 0 else NEGATIVE if sign < 0 else NEUTRAL
         directed = bool(graph.directed[edge])
+        guessed = graph.selected[edge] and not graph.selected[edge[::-1]]
         keys |= {"positive" if sign > 0 else "negative": Line2D([], [], color=colour)} if sign else {}
         keys |= {} if directed else {"direction unknown": Line2D([], [], color=NEUTRAL, linestyle="--")}
         arrow = FancyArrowPatch(
             *(tuple(centres[node]) for node in edge),
             patchA=texts[edge[0]].get_bbox_patch(),
             patchB=texts[edge[1]].get_bbox_patch(),
-            arrowstyle="-|>" if directed else "-",
+            arrowstyle="-|>" if directed or guessed else "-",
             linestyle="-" if directed else "--",
             connectionstyle="arc3,rad=0.12",
             mutation_scale=points + 3,
@@ -133,6 +135,24 @@ def draw_matrix(axes: Axes, graph: Graph) -> None:
     axes.figure.colorbar(image, ax=axes, shrink=0.6, label="score", extend="min")
 
 
+def draw_timeline(axes: Axes, graph: Graph) -> None:
+    """A bar wherever an edge is selected, for the strongest edges, those that change first."""
+    assert graph.times is not None and graph.selected_over_time is not None
+    pairs = np.argwhere(graph.selected)
+    steady = graph.selected_over_time.all(axis=0)[tuple(pairs.T)]
+    shown = pairs[np.lexsort([-graph.scores[tuple(pairs.T)], steady])[:MOST_BARS]].tolist()
+    width = graph.times[1] - graph.times[0]
+    for row, (source, target) in enumerate(shown):
+        changes = np.flatnonzero(np.diff(np.r_[0, graph.selected_over_time[:, source, target], 0]))
+        bars = [(graph.times[start], (end - start) * width) for start, end in changes.reshape(-1, 2)]
+        axes.broken_barh(bars, (row - 0.35, 0.7), color=POSITIVE)
+    labels = [" \N{RIGHTWARDS ARROW} ".join(_shortened(graph.names[end]) for end in pair) for pair in shown]
+    axes.set_yticks(range(len(shown)), labels, size=8, parse_math=False)
+    axes.set(xlabel="frame", xlim=(graph.times[0], graph.times[-1] + width), ylim=(len(shown), -1))
+    axes.locator_params("x", integer=True)
+    axes.set_title(f"When {len(shown)} of the {len(pairs):,} selected edges are on", fontsize=10, loc="left")
+
+
 def draw_curves(left: Axes, right: Axes, graph: Graph, truth: np.ndarray) -> None:
     from sklearn.metrics import precision_recall_curve, roc_curve
 
@@ -159,6 +179,9 @@ def pictures(graph: Graph, truth: np.ndarray | None) -> dict[str, Figure]:
     figures = {name: Figure(tuple(size), layout="constrained") for name, size in sizes.items()}
     draw_network(figures["network"].subplots(), graph)
     draw_matrix(figures["matrix"].subplots(), graph)
+    if graph.times is not None:
+        figures["timeline"] = Figure((9, 1.5 + 0.16 * min(graph.selected.sum(), MOST_BARS)), layout="constrained")
+        draw_timeline(figures["timeline"].subplots(), graph)
     if truth is None:
         del figures["curves"]
     else:
@@ -172,12 +195,15 @@ def overview(graph: Graph, truth: np.ndarray | None) -> Figure:
     from matplotlib import pyplot
 
     scale = 0.6 if len(graph.names) <= 8 else 1
-    rows = [["network", "matrix"]] + [["left", "right"]] * (truth is not None)
-    heights = [7, 4][: len(rows)]
+    rows = [["network", "matrix"]] + [["timeline"] * 2] * (graph.times is not None)
+    heights = [7] * len(rows) + [4] * (truth is not None)
+    rows += [["left", "right"]] * (truth is not None)
     figure = pyplot.figure(figsize=(18 * scale, sum(heights) * scale), layout="constrained")
     axes = figure.subplot_mosaic(rows, width_ratios=[10, 8], height_ratios=heights)  # type: ignore[arg-type]
     draw_network(axes["network"], graph)
     draw_matrix(axes["matrix"], graph)
+    if graph.times is not None:
+        draw_timeline(axes["timeline"], graph)
     if truth is not None:
         draw_curves(axes["left"], axes["right"], graph, truth)
     return figure
