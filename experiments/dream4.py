@@ -1,5 +1,6 @@
 """DREAM4's five networks of 100 genes: the time-varying report's Methods 1 to 5 beside ours.
 
+`time-varying` fits a graph per four steps, which is several times faster than one per step.
 Finished runs are kept under --out, and a rerun skips them.
 """
 
@@ -34,7 +35,7 @@ RANKERS: dict[str, Ranker] = {
     "3-4": report_methods.side_by_side,
     "5": report_methods.stacked,
     "dynotears": ours("dynotears"),
-    "time-varying": ours("time-varying", dag=DagSettings(constraint="log-det")),
+    "time-varying": ours("time-varying", dag=DagSettings(constraint="log-det", window=4)),
     "sidec": ours("sidec"),
     "auto": ours("auto"),
 }
@@ -61,7 +62,9 @@ def main() -> None:
             seconds = float(rankings.pop("seconds"))
             for method, scores in rankings.items():
                 areas = 100 * np.array(ranking_scores(scores, truth))
-                rows.append((method, data, network, *areas, *np.mean(significance(scores, truth), 1), seconds))
+                rows.append(
+                    (method, data, network, *areas, *np.mean(significance(scores, truth), 1), seconds)
+                )
 
     measures = ["auroc", "aupr", "score", "extrapolated score", "seconds"]
     results = pd.DataFrame(rows, columns=["method", "data", "network", *measures])
@@ -69,7 +72,9 @@ def main() -> None:
         results.to_csv(scratch / "results.csv", index=False)
     means = results.groupby(["method", "data"], sort=False)[measures].mean().round(2).reset_index()
     print_table(means.assign(**{"published score": means["method"].map(PUBLISHED)}))
-    print("The score counts 10,000 random rankings, so it stops at 4. Beyond that, it rests on a fitted tail.")
+    print(
+        "The score counts 10,000 random rankings, so it stops at 4. Beyond that, it rests on a fitted tail."
+    )
 
 
 if __name__ == "__main__":

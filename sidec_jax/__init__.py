@@ -15,16 +15,21 @@ if TYPE_CHECKING:
     from sidec_jax.graph import Graph
     from sidec_jax.methods import infer
     from sidec_jax.metrics import Scores, score
+    from sidec_jax.relational.model import RelationalModel
+    from sidec_jax.relational.settings import PAPER_RELATIONAL, RelationalSettings
     from sidec_jax.vde.settings import PAPER_VDE, VdeSettings
 
 __version__ = "0.1.0"
 __all__ = [
+    "PAPER_RELATIONAL",
     "PAPER_VDE",
     "CheckpointError",
     "DagSettings",
     "DataWarning",
     "Graph",
     "InputError",
+    "RelationalModel",
+    "RelationalSettings",
     "Scores",
     "Trajectories",
     "VdeSettings",
@@ -34,9 +39,12 @@ __all__ = [
 ]
 
 _HOMES = {
+    "PAPER_RELATIONAL": "relational.settings",
     "PAPER_VDE": "vde.settings",
     "DagSettings": "dag.settings",
     "Graph": "graph",
+    "RelationalModel": "relational.model",
+    "RelationalSettings": "relational.settings",
     "Scores": "metrics",
     "Trajectories": "data.trajectories",
     "VdeSettings": "vde.settings",

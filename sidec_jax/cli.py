@@ -1,5 +1,6 @@
 """The ``sidec`` command. Heavy libraries are imported inside the commands, so ``--help`` is instant."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 EDGES_SHOWN = 10
 READING, EDGES, AUTO, ENCODER = "Reading", "Calling edges", "Overriding auto", "The encoder of sidec"
-DAG = "notears, dynotears and time-varying"
+DAG, RELATIONAL = "notears, dynotears and time-varying", "nri and ipsi"
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -59,6 +60,12 @@ def _load(context: typer.Context, data: list[Path]) -> "Trajectories":
     return sidec_jax.load(data, **given)
 
 
+def _with_options(context: typer.Context, settings: Any) -> Any:
+    """The settings, with the fields replaced that the command was given options for."""
+    given = {name: value for name in vars(settings) if (value := context.params.get(name)) is not None}
+    return replace(settings, **given)
+
+
 def _print_findings(notes: tuple[str, ...], problems: tuple[str, ...]) -> None:
     print(*notes, *(f"Warning: {problem}" for problem in problems), "", sep="\n")
 
@@ -69,10 +76,11 @@ def infer(
     data: Data,
     out: Annotated[Path, option("The folder for the results.")],
     method: Annotated[
-        str, option(
+        str,
+        option(
             "auto, sidec, sidec-v, lagged-pcor, pcor, pearson, distance, low-order, semi-partial, notears, "
-            "dynotears or time-varying."
-        )
+            "dynotears, time-varying, nri or ipsi."
+        ),
     ] = "auto",
     seed: Annotated[int, option("Draws a network's weights and the bootstrap.")] = 0,
     truth: Annotated[Path | None, option("A true graph, used only to score the result.")] = None,
@@ -106,6 +114,16 @@ def infer(
     distance: Annotated[str | None, option("squared for drift, or l1 for jumps.", DAG)] = None,
     window: Annotated[int, option("How many frames share a graph.", DAG)] = 1,
     max_offset: Annotated[int | None, option("How far a trial's clock may be shifted.", DAG)] = None,
+    model: Annotated[
+        Path | None, option("An earlier result, whose model is used as it is.", RELATIONAL)
+    ] = None,
+    types: Annotated[int | None, option("The number of edge types: 2.", RELATIONAL)] = None,
+    null_type: Annotated[bool | None, option("Wire type 0 to have no effect.", RELATIONAL)] = None,
+    encoder: Annotated[str | None, option("cnn or mlp.", RELATIONAL)] = None,
+    decoder: Annotated[str | None, option("mlp or rnn.", RELATIONAL)] = None,
+    width: Annotated[int | None, option("Of the hidden layers.", RELATIONAL)] = None,
+    steps: Annotated[int | None, option("Of training each model.", RELATIONAL)] = None,
+    rounds: Annotated[int | None, option("Of pseudo-labels, for ipsi.", RELATIONAL)] = None,
     time: Time = None,
     trajectory: Trajectory = None,
     node: Node = None,
@@ -129,6 +147,7 @@ def infer(
 
             from sidec_jax.auto.plan import Choices
             from sidec_jax.dag.settings import DEFAULT_DAG
+            from sidec_jax.relational.settings import DEFAULT_RELATIONAL
 
             use_compilation_cache()
             graph = sidec_jax.infer(
@@ -141,7 +160,10 @@ def infer(
                 sources=source or None,
                 min_effect=min_effect,
                 vde=sidec_jax.VdeSettings(latents=latents, tau=tau),
-                dag=sidec_jax.DagSettings(**{name: context.params[name] for name in vars(DEFAULT_DAG)}),
+                dag=_with_options(context, DEFAULT_DAG),
+                relational=_with_options(context, DEFAULT_RELATIONAL),
+                model=model,
+                checkpoints=out / "checkpoints" if method in ("nri", "ipsi") else None,
                 report=report,
                 **{name: context.params[name] for name in vars(Choices())},
             )
@@ -152,6 +174,38 @@ def infer(
         print(f"\n{graph.selected.sum()} edges selected. See {out / 'report.html'}.")
         if true is not None:
             print(sidec_jax.score(graph, true))
+
+
+@app.command()
+def forecast(
+    context: typer.Context,
+    model: Annotated[Path, typer.Argument(help="A result of nri or ipsi.")],
+    data: Data,
+    out: Annotated[Path, option("A new .npy file, for (trajectory, time, node, feature).")],
+    steps: Annotated[int, option("How many frames to forecast.", min=1, max=10_000)] = 20,
+    time: Time = None,
+    trajectory: Trajectory = None,
+    node: Node = None,
+    ignore: Ignore = None,
+    header_row: HeaderRow = None,
+    decimal: Decimal = None,
+    date_format: DateFormat = None,
+    axes: Axes = None,
+    key: Key = None,
+) -> None:
+    """Continue each trajectory with a trained model."""
+    with short_errors():
+        if out.suffix != ".npy" or out.exists():
+            raise sidec_jax.InputError(f"--out must name a .npy file that does not exist yet, not {out}.")
+        import numpy as np
+
+        from sidec_jax.files import staged
+
+        use_compilation_cache()
+        ahead = sidec_jax.RelationalModel.load(model).forecast(_load(context, data), steps)
+        with staged(out.parent) as scratch:
+            np.save(scratch / out.name, ahead)
+        print(f"Wrote {out}: (trajectory, time, node, feature) = {ahead.shape}.")
 
 
 @app.command()
@@ -209,7 +263,9 @@ def simulate(
             "vascular, social, landscape or random. For genes: LI, LL, CY, BF, TF, BF-CV or a file of rules."
         ),
     ] = None,
-    nodes: Annotated[int | None, option("15 on a graph, 5 particles, 20 for lorenz96, or 10 in a DAG.", min=2)] = None,
+    nodes: Annotated[
+        int | None, option("15 on a graph, 5 particles, 20 for lorenz96, or 10 in a DAG.", min=2)
+    ] = None,
     trajectories: Annotated[int | None, option("1,000, or 1 for lorenz96.", min=1)] = None,
     frames: Annotated[int | None, option("49, 1,000 for lorenz96, or 20 for a DAG.", min=1)] = None,
     noise: Annotated[float, option("Each level adds noise of deviation 0.02.", min=0)] = 0,

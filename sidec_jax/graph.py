@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
+    from sidec_jax.relational.model import RelationalModel
+
 COLUMNS = {
     "score": "scores",
     "weight": "weights",
@@ -52,6 +54,7 @@ class Graph:
         selected_over_time: The same for the calls. ``selected`` holds the edges that are ever called.
         weights_over_time: ``(time, lag, source, target)``.
         type_probabilities: From ``nri`` and ``ipsi``, ``(trajectory, type, source, target)``.
+        model: From the same two, the trained ``RelationalModel``.
     """
 
     names: tuple[str, ...]
@@ -75,6 +78,7 @@ class Graph:
     selected_over_time: np.ndarray | None = None
     weights_over_time: np.ndarray | None = None
     type_probabilities: np.ndarray | None = None
+    model: "RelationalModel | None" = None
 
     def to_frame(self) -> pd.DataFrame:
         """Every ordered pair, best first."""
@@ -111,7 +115,7 @@ class Graph:
         return overview(self, self._truth(truth))
 
     def save(self, folder: str | os.PathLike[str], truth: Any = None) -> None:
-        """Write edges.csv, graph.graphml, graph.npz, run.json and report.html, all or none."""
+        """Write edges.csv, graph.graphml, graph.npz, run.json, report.html and any model, all or none."""
         from sidec_jax.results import save
 
         save(self, Path(folder), self._truth(truth))

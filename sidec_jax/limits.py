@@ -34,7 +34,8 @@ def check_memory(frames: int, nodes: int, features: int, lags: int = 1) -> None:
 def check_working_memory(size: float, what: str, remedy: str) -> None:
     if size > (total := psutil.virtual_memory().total):
         raise InputError(
-            f"{what} need about {size / GIB:,.1f} GiB of memory, and this machine has {total / GIB:.0f}. {remedy}"
+            f"{what} need about {size / GIB:,.1f} GiB of memory, "
+            f"and this machine has {total / GIB:.0f}. {remedy}"
         )
 
 

@@ -3,10 +3,10 @@
 import platform
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
-from numbers import Integral
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
@@ -16,21 +16,26 @@ from sidec_jax.auto.calling import MINIMUM_EFFECT
 from sidec_jax.auto.plan import Choices
 from sidec_jax.bootstrap import stability
 from sidec_jax.cleaning.nodes import reduce_nodes
-from sidec_jax.dag.settings import DEFAULT_DAG, OF_TIME_VARYING, DagSettings
+from sidec_jax.dag.settings import DEFAULT_DAG, DagSettings
 from sidec_jax.data.loading import load
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.data.truth import edge_matrix, load_truth
 from sidec_jax.errors import DataWarning, InputError
 from sidec_jax.estimators.auto import prepare_auto
 from sidec_jax.estimators.base import Prepared, Request
+from sidec_jax.estimators.checks import DEFAULT_FDR, check_request
 from sidec_jax.estimators.correlation import prepare_correlation, prepare_distance
 from sidec_jax.estimators.dag import prepare_dag
 from sidec_jax.estimators.encoding import EncodeFn, encoded, train_encoder
+from sidec_jax.estimators.relational import prepare_relational
 from sidec_jax.graph import NOT_BY_PAIR, Graph
 from sidec_jax.limits import check_memory
-from sidec_jax.pcor.shifted import KERNELS
+from sidec_jax.relational.settings import DEFAULT_RELATIONAL, RelationalSettings
 from sidec_jax.terminal import Report, silent
 from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
+
+if TYPE_CHECKING:
+    from sidec_jax.relational.model import RelationalModel
 
 METHODS: dict[str, Callable[[Trajectories, Request], Prepared]] = {
     "auto": prepare_auto,
@@ -45,8 +50,9 @@ METHODS: dict[str, Callable[[Trajectories, Request], Prepared]] = {
     "notears": partial(prepare_dag, lagged=False),
     "dynotears": partial(prepare_dag, lagged=True),
     "time-varying": partial(prepare_dag, lagged=True, varying=True),
+    "nri": partial(prepare_relational, method="nri"),
+    "ipsi": partial(prepare_relational, method="ipsi"),
 }
-DAG_METHODS = ["notears", "dynotears", "time-varying"]
 # What a pair holds if it is forbidden or cannot be analysed. Every other matrix holds zero.
 UNTESTED = {"p": 1.0, "q": 1.0, "directed": True}
 
@@ -56,7 +62,7 @@ def infer(
     method: str = "auto",
     seed: int = 0,
     *,
-    fdr: float = 0.05,
+    fdr: float = DEFAULT_FDR,
     bootstrap: int = 0,
     forbidden: Any = None,
     sources: Iterable[str] | None = None,
@@ -75,9 +81,12 @@ def infer(
     vde: VdeSettings = DEFAULT_VDE,
     kernel: str = "closed-form",
     dag: DagSettings = DEFAULT_DAG,
+    relational: RelationalSettings = DEFAULT_RELATIONAL,
+    model: "RelationalModel | str | PathLike[str] | None" = None,
+    checkpoints: str | PathLike[str] | None = None,
     report: Report = silent,
 ) -> Graph:
-    """Recover who influences whom. Computes in float64, whatever JAX's global setting.
+    """Recover who influences whom. Statistics are in float64, whatever JAX's global setting.
 
     Args:
         data: An array, a list of arrays, a DataFrame, a path or ``Trajectories``: see ``load``.
@@ -88,7 +97,7 @@ def infer(
         forbidden: Edges that cannot exist, in any form that ``score`` takes for a truth.
         sources: The only nodes that may have outgoing edges.
         lags: How many past frames to use. This and the next nine override choices of ``auto``.
-            ``dynotears`` and ``time-varying`` also read it (1 by default, and 0 is allowed), and ``same_step``.
+            ``dynotears`` and ``time-varying`` read it too (1 by default; it may be 0), and ``same_step``.
         conditioning: "dense" to condition on all nodes, or "sparse" on a few per target.
         nonlinear: Whether to look for squares and products.
         same_step: Whether to use dependence within one step.
@@ -105,6 +114,9 @@ def infer(
         vde: The encoder of ``sidec`` and ``sidec-v``.
         kernel: "closed-form" or "literal", for ``sidec`` and ``lagged-pcor``.
         dag: The settings of ``notears``, ``dynotears`` and ``time-varying``.
+        relational: The settings of ``nri`` and ``ipsi``.
+        model: A model of theirs to use instead of training one: ``Graph.model``, or where it was saved.
+        checkpoints: A folder in which their training is saved, and from which a rerun resumes it.
         report: Called with the current activity and, if known, the share of it that is done.
 
     Raises:
@@ -113,7 +125,10 @@ def infer(
     choices = Choices(
         lags, conditioning, nonlinear, same_step, pairwise, hubs, weight_rows, detrend, despike, floor
     )
-    _check_settings(method, seed, fdr, bootstrap, min_effect, kernel, choices, vde, dag)
+    request = Request(
+        seed, fdr, min_effect, np.empty(0), choices, vde, kernel, dag, relational, model, checkpoints, report
+    )
+    check_request(method, METHODS, request, bootstrap)
     data = load(data)
     check_memory(data.frames, data.nodes, data.features, min(lags or 1, data.frames))
     allowed = _allowed_edges(data.names, forbidden, sources)
@@ -122,9 +137,7 @@ def infer(
             train_encoder(data, encoder, seed, report) if isinstance(encoder, VdeSettings) else encoder
         )
         usable, reduction = reduce_nodes(encoded(data, encode_fn) if encode_fn else data)
-    request = Request(
-        int(seed), float(fdr), float(min_effect), reduction.contract(allowed), choices, vde, kernel, dag, report
-    )
+    request = replace(request, allowed=reduction.contract(allowed))
     if not request.allowed.any():
         raise InputError("No edge is left to test: every pair of usable nodes is ruled out.")
 
@@ -143,8 +156,8 @@ def infer(
         matrices[name] = np.where(allowed, reduction.expand(matrices[name], fill), fill)
         if "weights" in name:
             matrices[name] *= np.outer(reduction.sign, reduction.sign)
-    settings: dict[str, Any] = {"seed": request.seed, "bootstrap": int(bootstrap)}
-    settings |= ({"fdr": request.fdr} if "q" in matrices else {}) | prepared.settings
+    settings: dict[str, Any] = {"seed": int(seed), "bootstrap": int(bootstrap)}
+    settings |= ({"fdr": float(fdr)} if "q" in matrices else {}) | prepared.settings
     if forbidden is not None or sources is not None:
         settings["excluded_pairs"] = int(allowed.size - len(allowed) - allowed.sum())
     if encoder is not None:
@@ -159,6 +172,7 @@ def infer(
         provenance=_provenance(data),
         notes=data.notes,
         problems=prepared.data.problems,
+        model=prepared.model,
     )
 
 
@@ -176,48 +190,6 @@ def _provenance(data: Trajectories) -> dict[str, Any]:
         "versions": versions,
         "device": jax.devices()[0].device_kind,
     }
-
-
-def _check_settings(
-    method: str,
-    seed: int,
-    fdr: float,
-    bootstrap: int,
-    min_effect: float,
-    kernel: str,
-    choices: Choices,
-    vde: VdeSettings,
-    dag: DagSettings,
-) -> None:
-    for what, name, known in [("method", method, list(METHODS)), ("kernel", kernel, list(KERNELS))]:
-        if name not in known:
-            raise InputError(f"There is no {what} {name!r}. Choose from {', '.join(known)}.")
-    for what, count in [("seed", seed), ("bootstrap", bootstrap)]:
-        if not isinstance(count, Integral) or not 0 <= count < 2**63:
-            raise InputError(f"{what} must be a whole number, at least 0, not {count!r}.")
-    if not 0 < fdr < 1:
-        raise InputError(f"fdr must lie between 0 and 1, not {fdr}.")
-    if not 0 <= min_effect <= 1:
-        raise InputError(f"min_effect must lie between 0 and 1, not {min_effect}.")
-    readers = {name: ["auto"] for name, value in vars(choices).items() if value is not None}
-    readers |= {"min_effect": ["auto"]} if min_effect != MINIMUM_EFFECT else {}
-    readers |= {"vde": ["sidec", "sidec-v"]} if vde != DEFAULT_VDE else {}
-    readers |= {"kernel": ["sidec", "lagged-pcor"]} if kernel != "closed-form" else {}
-    readers |= {name: ["auto", *DAG_METHODS[1:]] for name in readers.keys() & {"lags", "same_step"}}
-    readers |= {
-        name: DAG_METHODS[2:] if name in OF_TIME_VARYING else DAG_METHODS
-        for name, value in vars(dag).items()
-        if value != getattr(DEFAULT_DAG, name)
-    }
-    if method in DAG_METHODS and fdr != 0.05:
-        raise InputError(f"{method} has no p-values, so fdr does not apply.")
-    if method == "time-varying" and bootstrap:
-        raise InputError(f"{method} cannot be bootstrapped.")
-    if method == "auto" and choices.lags == 0:
-        raise InputError("lags must be at least 1 for auto.")
-    for name, methods in readers.items():
-        if method not in methods:
-            raise InputError(f"{name} is a setting of {' and '.join(methods)}, not of {method}.")
 
 
 def _allowed_edges(names: Sequence[str], forbidden: Any, sources: Iterable[str] | None) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+import sidec_jax
 from sidec_jax.data import header, text
 from sidec_jax.data.archives import read_archive
 from sidec_jax.data.trajectories import numbered
@@ -18,6 +19,7 @@ from sidec_jax.errors import InputError, reading
 from sidec_jax.files import staged
 from sidec_jax.graph import NOT_BY_PAIR, Graph
 from sidec_jax.metrics import Scores, score
+from sidec_jax.relational.settings import MODEL_FILE
 
 FORMAT = "sidec_jax graph"
 FORMAT_VERSION = 2
@@ -57,6 +59,7 @@ def save(graph: Graph, folder: Path, truth: np.ndarray | None) -> None:
     record |= {
         name: value for name, value in vars(graph).items() if name not in matrices and value is not None
     }
+    record |= {} if graph.model is None else {"model": MODEL_FILE}
     record |= {} if truth is None else {"metrics": asdict(score(graph, truth))}
     # Without a byte-order mark, a spreadsheet would garble accents.
     encoding = "utf-8" if "".join(graph.names).isascii() else "utf-8-sig"
@@ -64,6 +67,8 @@ def save(graph: Graph, folder: Path, truth: np.ndarray | None) -> None:
         edges.to_csv(scratch / "edges.csv", index=False, encoding=encoding)
         nx.write_graphml(graph.to_networkx(), scratch / "graph.graphml")
         np.savez_compressed(scratch / "graph.npz", **matrices)
+        if graph.model is not None:
+            graph.model.save(scratch / MODEL_FILE)
         (scratch / "run.json").write_text(
             json.dumps(record, indent=1, default=np.generic.item) + "\n", "utf-8"
         )
@@ -72,15 +77,18 @@ def save(graph: Graph, folder: Path, truth: np.ndarray | None) -> None:
 
 def load(folder: Path) -> Graph:
     record = _read_record(folder)
+    model = sidec_jax.RelationalModel.load(folder) if "model" in record else None
     with reading(folder / "graph.npz"):
         matrices: dict[str, Any] = read_archive(folder / "graph.npz")
         try:
             fields = {name: record[name] for name in ("method", "settings", "provenance")}
             fields |= {name: tuple(record[name]) for name in ("names", "notes", "problems")}
-            graph = Graph(**matrices, **fields)
+            graph = Graph(**matrices, **fields, model=model)
         except (KeyError, TypeError) as error:
             raise InputError(f"The saved graph is incomplete: {error}.") from None
-        if any(matrices[name].shape[-2:] != (len(graph.names),) * 2 for name in matrices.keys() - NOT_BY_PAIR):
+        if any(
+            matrices[name].shape[-2:] != (len(graph.names),) * 2 for name in matrices.keys() - NOT_BY_PAIR
+        ):
             raise InputError("Its matrices do not fit the names in run.json.")
     return graph
 

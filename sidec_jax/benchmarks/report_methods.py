@@ -39,7 +39,9 @@ def _separate_fits(series: np.ndarray) -> np.ndarray:
     def fit(rows: jax.Array) -> jax.Array:
         penalty = jnp.median(rows.var(axis=0)) * np.sqrt(np.log(rows.shape[1]) / len(rows))
         problem = make_problem(row_moments(rows, jnp.ones(len(rows))))
-        return solve(problem, Penalties(penalty), "log-det", tolerance=1e-3, most_steps=300, round_steps=50).coefficients[0, :-1]
+        return solve(
+            problem, Penalties(penalty), "log-det", tolerance=1e-3, most_steps=300, round_steps=50
+        ).coefficients[0, :-1]
 
     with jax.enable_x64(True):
         return np.abs(np.asarray(jax.lax.map(fit, series.swapaxes(0, 1))))

@@ -52,7 +52,9 @@ def smoothing_curves(series: np.ndarray, truth: np.ndarray, constraint: str) -> 
 @partial(jax.jit, static_argnames=("constraint", "distance"))
 def _penalised(problem: Problem, penalty: float, smoothings: Array, constraint: str, distance: str) -> Fit:
     # Under vmap every round would last as long as its slowest fit, and these differ tenfold.
-    return jax.lax.map(lambda each: solve(problem, Penalties(penalty, 0, each), constraint, distance), smoothings)
+    return jax.lax.map(
+        lambda each: solve(problem, Penalties(penalty, 0, each), constraint, distance), smoothings
+    )
 
 
 @partial(jax.jit, static_argnames="constraint")

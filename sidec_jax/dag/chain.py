@@ -39,7 +39,12 @@ def chain_step(start: Array, gradient: Array, curvature: Array, springs: Array, 
         return change, revised, jnp.any(revised != signs), count + 1
 
     zero = jnp.zeros_like(start)
-    first = zero, jnp.where(jnp.isinf(l1), 0, jnp.where(l1 == 0, 1, jnp.sign(start))), jnp.array(True), jnp.array(0)
+    first = (
+        zero,
+        jnp.where(jnp.isinf(l1), 0, jnp.where(l1 == 0, 1, jnp.sign(start))),
+        jnp.array(True),
+        jnp.array(0),
+    )
     return start + jax.lax.while_loop(lambda state: state[2] & (state[3] < 4 * len(start)), guess, first)[0]
 
 

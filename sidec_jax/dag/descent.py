@@ -80,9 +80,7 @@ def descend(
         gradient = fit_gradient + ridge * coefficients + penalties.smoothing * pull
         springs = penalties.smoothing * springs
         value += (price + stiffness * cycles / 2) * cycles
-        return Point(
-            coefficients, value, cycles, residuals, fit_gradient, gradient, ridge, springs
-        )
+        return Point(coefficients, value, cycles, residuals, fit_gradient, gradient, ridge, springs)
 
     def unfinished(state: Descent) -> Array:
         return ~state.converged & (state.steps < most_steps)

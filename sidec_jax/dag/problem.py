@@ -108,4 +108,6 @@ def same_step_squares(coefficients: Array, features: int) -> Array:
     """The squared same-step weights, summed over features: ``(..., source, target)``."""
     variables = coefficients.shape[-1]
     blocks = (variables // features, features) * 2
-    return (coefficients[..., :variables, :] ** 2).reshape(*coefficients.shape[:-2], *blocks).sum(axis=(-3, -1))
+    return (
+        (coefficients[..., :variables, :] ** 2).reshape(*coefficients.shape[:-2], *blocks).sum(axis=(-3, -1))
+    )

@@ -1,4 +1,4 @@
-"""The solver: NOTEARS's augmented Lagrangian until no cycle is left, then refit within the order that was found."""
+"""The solver: NOTEARS's augmented Lagrangian until no cycle is left, then a refit within that order."""
 
 from functools import partial
 from typing import NamedTuple
@@ -72,14 +72,14 @@ def solve(
         tolerance: The change in a forecast, in residual deviations, that is too small to go on for.
         most_steps: The limit for the last descent.
         round_steps: The limit for each round of the augmented Lagrangian, which only has to find the
-            order of the nodes. By default the slices share ``most_steps``, down to 100 each.
+            order of the nodes. By default ``most_steps`` over the squared number of slices, and at least 100.
     """
     shape = (len(problem.shares), *problem.allowed.shape)
     coefficients = jnp.zeros(shape, problem.products.dtype) if start is None else start
     allowed, steps, acyclic = jnp.broadcast_to(problem.allowed, shape), jnp.array(0), jnp.array(True)
     descend_from = partial(descend, problem, penalties, distance)
     if constraint is not None:
-        limit = jnp.maximum(most_steps // shape[0], 100) if round_steps is None else round_steps
+        limit = jnp.maximum(most_steps // shape[0] ** 2, 100) if round_steps is None else round_steps
 
         def unfinished(state: Lagrangian) -> Array:
             return (state.cycles > NEARLY_ACYCLIC) & (state.rounds < MOST_ROUNDS)
@@ -87,7 +87,9 @@ def solve(
         def raise_cost(state: Lagrangian) -> Lagrangian:
             cost = CONSTRAINTS[constraint], state.price, state.stiffness
             # Under vmap a finished problem still runs this, and must not hold up the others.
-            found = descend_from(limit * unfinished(state), state.coefficients, allowed, PATH_TOLERANCE, *cost)
+            found = descend_from(
+                limit * unfinished(state), state.coefficients, allowed, PATH_TOLERANCE, *cost
+            )
             left = found.point.cycles
             accepted = left <= state.cycles / 4
             return Lagrangian(

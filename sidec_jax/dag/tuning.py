@@ -32,6 +32,8 @@ SMOOTHING_FACTOR, LEAST_SMOOTHING = 3.0, 1e-3
 # A path ends at the second candidate running whose deviance is this far above the best.
 CLEARLY_WORSE = 4.0
 TOLERANCE, MOST_STEPS = 2e-3, 300
+# With more coefficients over time than this, a fold gets few steps, and the slow L1 distance is not tried.
+MANY_COEFFICIENTS, FEW_STEPS = 50_000, 40
 
 
 class Folds(NamedTuple):
@@ -43,6 +45,11 @@ class Folds(NamedTuple):
     rows: Array
     origin: Array
     constant: Array
+
+    @property
+    def large(self) -> bool:
+        slices = len(self.problem.shares)
+        return slices > 1 and slices * self.problem.allowed.size > MANY_COEFFICIENTS
 
     def pooled(self) -> "Folds":
         """The same with all slices as one."""
@@ -77,7 +84,7 @@ def make_folds(moments: Moments, lags: int, same_step: bool, allowed: Array, fea
 
 @partial(jax.jit, static_argnames="distance")
 def cross_validate(folds: Folds, penalties: Penalties, distance: Distance, start: Array) -> Validated:
-    problem = folds.problem
+    problem, steps = folds.problem, FEW_STEPS if folds.large else MOST_STEPS
 
     def without(fold: tuple[Array, Array, Array]) -> tuple[Array, Array]:
         products, shares, start = fold
@@ -85,7 +92,7 @@ def cross_validate(folds: Folds, penalties: Penalties, distance: Distance, start
         training = replace(
             problem, products=(problem.products - products) / rest, shares=(problem.shares - shares) / rest
         )
-        fitted = solve(training, penalties, None, distance, start, TOLERANCE, MOST_STEPS).coefficients
+        fitted = solve(training, penalties, None, distance, start, TOLERANCE, steps).coefficients
         return fitted, least_squares(products, fitted)[0]
 
     coefficients, errors = jax.lax.map(without, (folds.products, folds.shares, start))
@@ -94,7 +101,7 @@ def cross_validate(folds: Folds, penalties: Penalties, distance: Distance, start
 
 
 def choose_penalties(folds: Folds, settings: DagSettings, distance: Distance) -> Validated:
-    """Whichever the settings leave open: sparsity for one shared graph, then smoothing, then sparsity again."""
+    """Whichever is left open: sparsity for one shared graph, then smoothing, then sparsity again."""
     problem, pooled = folds.problem, folds.pooled()
 
     def penalties(sparsity: float, smoothing: float) -> Penalties:
@@ -103,7 +110,9 @@ def choose_penalties(folds: Folds, settings: DagSettings, distance: Distance) ->
 
     def falling_from(top: float, smoothing: float) -> list[Penalties]:
         path = top / PENALTY_FACTOR ** np.arange(MOST_PENALTIES)
-        return [penalties(each, smoothing) for each in (path if settings.penalty is None else [settings.penalty])]
+        return [
+            penalties(each, smoothing) for each in (path if settings.penalty is None else [settings.penalty])
+        ]
 
     slopes = np.asarray(pooled.problem.products[0, :, : problem.variables])
     emptying = 2 * np.abs(slopes * np.asarray(problem.allowed)).max()

@@ -103,7 +103,9 @@ def _from_matrix(matrix: Any, names: Sequence[str]) -> np.ndarray:
     links = values != 0
     if links.ndim == 3 and len(links):
         if (links != links[0]).any():
-            raise InputError("Each trajectory, or each step, has a true graph of its own, so no pooled graph can be scored.")
+            raise InputError(
+                "Each trajectory or step has a true graph of its own, so no pooled graph can be scored."
+            )
         links = links[0]
     if links.shape != (len(names), len(names)):
         raise InputError(f"The true matrix has shape {values.shape}, but the data has {len(names)} nodes.")

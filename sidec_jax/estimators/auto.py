@@ -47,4 +47,4 @@ def prepare_auto(data: Trajectories, request: Request) -> Prepared:
         return (_weigh_narrow if narrow else _weigh)(plan, moments, request.fdr, request.min_effect)._asdict()
 
     choices = {name: decision._asdict() for name, decision in decisions.items()}
-    return Prepared(data, apply, lags, {"min_effect": request.min_effect, "choices": choices})
+    return Prepared(data, apply, lags, {"min_effect": float(request.min_effect), "choices": choices})

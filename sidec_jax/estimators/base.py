@@ -12,6 +12,7 @@ from sidec_jax.auto.plan import Choices
 from sidec_jax.dag.settings import DagSettings
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.pcor.moments import Moments, merge
+from sidec_jax.relational.settings import RelationalSettings
 from sidec_jax.terminal import Report
 from sidec_jax.vde.settings import VdeSettings
 
@@ -28,6 +29,9 @@ class Request:
     vde: VdeSettings
     kernel: str
     dag: DagSettings
+    relational: RelationalSettings
+    model: Any
+    checkpoints: Any
     report: Report
 
 
@@ -39,12 +43,14 @@ class Prepared(NamedTuple):
         apply: From such data, or a resampling of it, to a ``Graph``'s matrices by name.
         reach: How many steps back a row looks.
         settings: What to record with the result.
+        model: What was trained, if it is of use for other data.
     """
 
     data: Trajectories
     apply: Callable[[Trajectories], Mapping[str, Any]]
     reach: int
     settings: dict[str, Any]
+    model: Any = None
 
 
 _merge = jax.jit(merge)

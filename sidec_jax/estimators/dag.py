@@ -52,7 +52,7 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
         slicing = slicing._replace(scale=np.sqrt(np.where(variances > 0, variances, 1)))
         folds = folds_of(slicing)
     # Trials align best against sharp changes, so the L1 distance comes first.
-    open_choice = varying and settings.distance is None and settings.smoothing is None
+    open_choice = varying and settings.distance is None and settings.smoothing is None and not folds.large
     distances: list[Distance] = ["l1", "squared"] if open_choice else [settings.distance or "squared"]
     first = choose_penalties(folds, settings, distances[0])
     length = max(map(len, data.runs))
@@ -82,7 +82,8 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
         choices["lagged_penalty"] = Decision(settings.lagged_penalty, BY_USER)
     if varying:
         name = distance if isinstance(distance, str) else "the user's function"
-        choices["distance"] = Decision(name, HELD_OUT if open_choice else BY_USER)
+        reason = HELD_OUT if open_choice else BY_USER if settings.distance else "The usual one."
+        choices["distance"] = Decision(name, reason)
         record |= {"window": settings.window, "max_offset": most_offset}
         choices["smoothing"] = _chosen(tuned.penalties.smoothing, settings.smoothing)
     return Prepared(
@@ -187,5 +188,7 @@ def _why_empty(edges: Edges, settings: DagSettings) -> str:
             "data's squared units: lower it, or leave it to be chosen."
         )
     if largest and settings.threshold:
-        return f"The threshold of {settings.threshold:g} empties the graph: the largest weight is {largest:.2g}."
+        return (
+            f"The threshold of {settings.threshold:g} empties the graph: the largest weight is {largest:.2g}."
+        )
     return "The graph is empty: no edge improves the forecasts by more than chance would."

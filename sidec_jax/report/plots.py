@@ -180,7 +180,9 @@ def pictures(graph: Graph, truth: np.ndarray | None) -> dict[str, Figure]:
     draw_network(figures["network"].subplots(), graph)
     draw_matrix(figures["matrix"].subplots(), graph)
     if graph.times is not None:
-        figures["timeline"] = Figure((9, 1.5 + 0.16 * min(graph.selected.sum(), MOST_BARS)), layout="constrained")
+        figures["timeline"] = Figure(
+            (9, 1.5 + 0.16 * min(graph.selected.sum(), MOST_BARS)), layout="constrained"
+        )
         draw_timeline(figures["timeline"].subplots(), graph)
     if truth is None:
         del figures["curves"]

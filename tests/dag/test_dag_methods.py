@@ -51,7 +51,10 @@ def test_dynotears_separates_same_step_from_lagged_edges(rng):
     graph = infer(np.split(series, [400, 410]), "dynotears", lags=2, bootstrap=3)
     np.testing.assert_array_equal(graph.selected, FORWARD[:3, :3])
     assert graph.lag_weights[[2, 0], [0, 1], [1, 2]] == pytest.approx([0.8, -1.5], abs=0.1)
-    assert list(graph.lags[graph.selected]) == [2, 0] and list(graph.directed[graph.selected]) == [True, False]
+    assert list(graph.lags[graph.selected]) == [2, 0] and list(graph.directed[graph.selected]) == [
+        True,
+        False,
+    ]
     assert (graph.stability[graph.selected] == 1).all()
 
 
@@ -90,7 +93,9 @@ def test_the_time_axis_is_saved_and_shown(planted, tmp_path):
         np.testing.assert_equal(value, getattr(graph, name))
     edges = pd.read_csv(tmp_path / "edges.csv").set_index(["source", "target"])
     assert edges.loc[(0, 1), ["appears", "disappears"]].tolist() == pytest.approx([1, 15], abs=1)
-    assert edges.loc[(1, 0), "appears"] == pytest.approx(15, abs=1) and np.isnan(edges.loc[(1, 0), "disappears"])
+    assert edges.loc[(1, 0), "appears"] == pytest.approx(15, abs=1) and np.isnan(
+        edges.loc[(1, 0), "disappears"]
+    )
     assert "When 18 of the 18 selected edges are on" in (tmp_path / "report.html").read_text()
 
 
@@ -134,7 +139,9 @@ def test_bad_settings_are_named(chain, method, options, message):
         infer(chain, method, **options)
 
 
-@pytest.mark.parametrize("setting", [{"penalty": -1}, {"smoothing": np.nan}, {"window": 0}, {"distance": "x"}])
+@pytest.mark.parametrize(
+    "setting", [{"penalty": -1}, {"smoothing": np.nan}, {"window": 0}, {"distance": "x"}]
+)
 def test_impossible_values_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         DagSettings(**setting)

@@ -28,5 +28,7 @@ def test_the_p_value_of_auroc_is_mann_and_whitney_s(rng, signal, tolerance):
 def test_the_report_s_methods_find_a_same_step_edge(rng):
     series = rng.normal(size=(40, 3, 4))
     series[..., 1] += 2 * series[..., 0]
-    found = report_methods.per_time(series) | report_methods.side_by_side(series) | report_methods.stacked(series)
+    found = (
+        report_methods.per_time(series) | report_methods.side_by_side(series) | report_methods.stacked(series)
+    )
     assert len(found) == 4 and all(scores.argmax() == 1 for scores in found.values())

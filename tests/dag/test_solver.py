@@ -48,7 +48,12 @@ def test_constraints_match_scipy(rng, nodes):
     squares = rng.random((2, nodes, nodes)) / nodes
     identity = np.eye(nodes)
     walks, inverse = expm(squares), np.linalg.inv(identity - squares)
-    expected = [np.trace(walks - identity, axis1=1, axis2=2), walks.mT, np.log(np.linalg.det(inverse)), inverse.mT]
+    expected = [
+        np.trace(walks - identity, axis1=1, axis2=2),
+        walks.mT,
+        np.log(np.linalg.det(inverse)),
+        inverse.mT,
+    ]
     found = jax.jit(lambda squares: (*trace_exponential(squares), *log_determinant(squares)))
     for ours, theirs in zip(found(squares), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-8)
@@ -93,7 +98,9 @@ def test_a_fit_is_acyclic_even_if_it_is_cut_short(seed):
 def test_vmap_over_seeds_and_penalties_equals_a_loop():
     problems = [problem_of(linear_dag(seed, 5, 5, 200)[0]) for seed in range(2)]
     stacked, penalties = jax.tree.map(lambda *leaves: jnp.stack(leaves), *problems), np.array([0.05, 0.5])
-    together = jax.vmap(jax.vmap(solve, (None, 0)), (0, None))(stacked, Penalties(penalties, *np.zeros((2, 2))))
+    together = jax.vmap(jax.vmap(solve, (None, 0)), (0, None))(
+        stacked, Penalties(penalties, *np.zeros((2, 2)))
+    )
     for seed, place in np.ndindex(2, 2):
         alone = solve(problems[seed], Penalties(penalties[place]))
         np.testing.assert_allclose(together.coefficients[seed, place], alone.coefficients, atol=1e-4)

@@ -1,0 +1,95 @@
+"""From trajectories to a trained model. No label of the data is ever read."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from sidec_jax.data.loading import load
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.errors import InputError
+from sidec_jax.relational.backbone import Backbone, Nri
+from sidec_jax.relational.encoders import FEWEST_CNN_FRAMES
+from sidec_jax.relational.ipsi import Networks, train_alone, train_ipsi
+from sidec_jax.relational.limits import check_pairs
+from sidec_jax.relational.model import RelationalModel, teacher_forced
+from sidec_jax.relational.settings import DEFAULT_RELATIONAL, RelationalSettings
+from sidec_jax.relational.trainer import Trainer
+from sidec_jax.relational.windows import Units, cut_windows, fit_units, unbroken_stretches
+from sidec_jax.terminal import Report, silent
+
+METHODS = {"nri": train_alone, "ipsi": train_ipsi}
+FEWEST_WINDOWS = 20
+PROBED_WINDOWS = 256
+
+
+def fit(
+    data: Any,
+    method: str = "nri",
+    seed: int = 0,
+    settings: RelationalSettings = DEFAULT_RELATIONAL,
+    checkpoints: str | os.PathLike[str] | None = None,
+    report: Report = silent,
+    backbone: type[Backbone] = Nri,
+) -> tuple[RelationalModel, dict[str, float]]:
+    """Train in float32. Also returns the seconds that each part took, which a resumed run remembers."""
+    if method not in METHODS:
+        raise InputError(f"There is no relational method {method!r}. Choose from {', '.join(METHODS)}.")
+    data = load(data)
+    windows = _training_windows(data, settings)
+    units = fit_units(windows, settings)
+    series = units.apply(windows)
+    trainer = Trainer(settings, seed, None if checkpoints is None else Path(checkpoints), report)
+    with jax.enable_x64(False):
+        networks = METHODS[method](trainer, backbone(settings), {"series": series}, units.step)
+        probed = series[np.random.default_rng(0).permutation(len(series))[:PROBED_WINDOWS]]
+        return RelationalModel(
+            networks, units, series.shape[1], _effects(networks, units, probed)
+        ), trainer.seconds
+
+
+def _training_windows(data: Trajectories, settings: RelationalSettings) -> np.ndarray:
+    """As long as the settings and every trajectory allow."""
+    longest = [int(np.diff(unbroken_stretches(run)).max(initial=0)) for run in data.runs]
+    frames, least = min(settings.frames, *longest), FEWEST_CNN_FRAMES if settings.encoder == "cnn" else 3
+    check_pairs(data.nodes, frames, settings)
+    if frames < least:
+        what = "The setting frames" if frames == settings.frames else f"Trajectory {np.argmin(longest)}"
+        raise InputError(
+            f"{what} gives only {frames} complete frames in a row, "
+            f"and the {settings.encoder} encoder needs {least}."
+        )
+    if settings.meta_types and data.features != 4:
+        raise InputError(
+            f"The meta-dataset has the features x, y, vx and vy, and this data has {data.features}."
+        )
+    windows, _ = cut_windows(data.runs, frames)
+    if len(windows) < FEWEST_WINDOWS:
+        raise InputError(
+            f"Too few trajectories: they give {len(windows)} windows of {frames} frames, and training needs "
+            f"{FEWEST_WINDOWS}, and works best with thousands. Use the method 'auto'."
+        )
+    return windows
+
+
+def _effects(networks: Networks, units: Units, series: np.ndarray) -> np.ndarray:
+    """Give one source per window another window's past, and see how far its targets' forecasts move."""
+    count, frames, nodes, _ = series.shape
+    types, windows, sources = (
+        networks.logits(series, units.step).argmax(axis=-1),
+        np.arange(count),
+        np.arange(count) % nodes,
+    )
+    swapped = series.copy()
+    swapped[windows, :, sources] = series[windows - 1, :, sources]
+    before, after = (teacher_forced(networks, units, each, types, frames) for each in (series, swapped))
+    moved = np.abs((after - before) / np.where(units.step > 0, units.step, 1)).mean(axis=(1, 3))
+    others, settings = sources[:, None] != np.arange(nodes), networks.backbone.settings
+    sent = types[windows, sources][others]
+    effects = np.bincount(sent, moved[others], settings.types) / np.maximum(
+        np.bincount(sent, minlength=settings.types), 1
+    )
+    effects[: settings.null_type] = 0
+    return effects / (effects.max() or 1)

@@ -1,0 +1,155 @@
+"""A trained model: edge types and forecasts for new trajectories, and its file."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from scipy.special import softmax
+
+from sidec_jax.data.archives import read_archive
+from sidec_jax.data.loading import load
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.errors import InputError, reading
+from sidec_jax.files import staged
+from sidec_jax.relational.backbone import Backbone, Nri
+from sidec_jax.relational.ipsi import Networks
+from sidec_jax.relational.limits import check_pairs
+from sidec_jax.relational.settings import MODEL_FILE, RelationalSettings
+from sidec_jax.relational.trainer import in_batches
+from sidec_jax.relational.windows import Units, cut_windows
+from sidec_jax.stages import flatten, unflatten
+
+FORMAT, FORMAT_VERSION = "sidec_jax relational model", 1
+# A type that moves its targets less than this share of what the strongest does is no edge.
+NEGLIGIBLE = 0.15
+
+
+@jax.jit(static_argnums=0)
+def predict(backbone: Backbone, variables: Any, *arguments: Any) -> Any:
+    return backbone.apply(variables, *arguments, method="predict")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RelationalModel:
+    """What ``nri`` and ``ipsi`` leave in ``Graph.model``. Its data may be anything that ``load`` takes.
+
+    Attributes:
+        networks: The backbone and its variables.
+        units: The training data's scales.
+        frames: The length of the windows that it reads.
+        effects: How far each edge type moves its target's forecast, relative to the strongest.
+    """
+
+    networks: Networks
+    units: Units
+    frames: int
+    effects: np.ndarray
+
+    @property
+    def settings(self) -> RelationalSettings:
+        return self.networks.backbone.settings
+
+    @property
+    def method(self) -> str:
+        return "nri" if self.networks.prior is None else "ipsi"
+
+    @property
+    def is_edge(self) -> np.ndarray:
+        """For each type, whether it acts."""
+        return self.effects > NEGLIGIBLE
+
+    def type_probabilities(self, data: Any) -> np.ndarray:
+        """``(trajectory, type, source, target)``: the mean over each trajectory's windows."""
+        data = self._suitable(data)
+        windows, owners = cut_windows(data.runs, self.frames)
+        counts = np.bincount(owners, minlength=len(data.runs))
+        if not counts.all():
+            raise InputError(f"Trajectory {counts.argmin()} has no {self.frames} complete frames in a row.")
+        with jax.enable_x64(False):
+            logits = self.networks.logits(self.units.apply(windows), self.units.step)
+        sums = np.add.reduceat(softmax(logits.astype(float), axis=-1), np.cumsum(counts) - counts)
+        return np.moveaxis(sums, -1, 1) / counts[:, None, None, None] * ~np.eye(data.nodes, dtype=bool)
+
+    def forecast(self, data: Any, steps: int, edge_types: np.ndarray | None = None) -> np.ndarray:
+        """The ``steps`` frames after each trajectory's last, ``(trajectory, time, node, feature)``.
+
+        ``edge_types``, ``(trajectory, source, target)``, replaces the likeliest ones.
+        """
+        data = self._suitable(data)
+        if not isinstance(steps, int | np.integer) or steps < 1:
+            raise InputError(f"steps must be a whole number, at least 1, not {steps!r}.")
+        types = self.type_probabilities(data).argmax(axis=1) if edge_types is None else np.asarray(edge_types)
+        shape = (len(data.runs), data.nodes, data.nodes)
+        if types.shape != shape or not np.isin(types, range(self.settings.types)).all():
+            raise InputError(
+                f"edge_types must have shape {shape}, and count from 0 to {self.settings.types - 1}."
+            )
+        known = self.frames if self.settings.decoder == "rnn" else 1
+        if unusable := [
+            i for i, run in enumerate(data.runs) if len(run) < known or np.isnan(run[-known:]).any()
+        ]:
+            raise InputError(f"Trajectory {unusable[0]} does not end in {known} complete frames.")
+        history = self.units.apply(np.array([run[-known:] for run in data.runs]))
+        series = np.pad(history, ((0, 0), (0, steps - 1), (0, 0), (0, 0)))
+        ahead = teacher_forced(self.networks, self.units, series, types.astype(int), known)[:, -steps:]
+        return ahead * self.units.spread + self.units.origin
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one .npz file."""
+        path, networks = Path(path), self.networks
+        record = {"format": FORMAT, "format_version": FORMAT_VERSION, "frames": self.frames}
+        record |= {"backbone": type(networks.backbone).__name__, "settings": asdict(self.settings)}
+        tree = {"variables": networks.variables, "prior": networks.prior, "effects": self.effects}
+        arrays: dict[str, Any] = flatten(tree | {"units": self.units._asdict()})
+        with staged(path.parent) as scratch, (scratch / path.name).open("wb") as file:
+            np.savez(file, record=json.dumps(record, default=np.generic.item), **arrays)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], backbone: type[Backbone] = Nri) -> "RelationalModel":
+        """Read a model's file, or the model in a result folder."""
+        path = Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
+        with reading(path):
+            arrays = read_archive(path)
+            record = json.loads(str(arrays.pop("record", "{}")))
+            if record.get("format") != FORMAT:
+                raise InputError("This is not a model of nri or ipsi.")
+            if record["format_version"] > FORMAT_VERSION:
+                raise InputError("This has a newer format. Upgrade sidec_jax to read it.")
+            if record["backbone"] != backbone.__name__:
+                raise InputError(
+                    f"Its backbone is {record['backbone']}: pass that class to RelationalModel.load."
+                )
+        tree, module = unflatten(arrays), backbone(RelationalSettings(**record["settings"]))
+        networks = Networks(module, tree["variables"], tree.get("prior"))
+        return RelationalModel(networks, Units(**tree["units"]), record["frames"], tree["effects"])
+
+    def _suitable(self, data: Any) -> Trajectories:
+        data = load(data)
+        if data.features != len(self.units.step) or data.nodes < 2:
+            raise InputError(
+                f"The model reads two or more nodes of {len(self.units.step)} features, "
+                f"and the data has {data.nodes} of {data.features}."
+            )
+        check_pairs(data.nodes, self.frames, self.settings)
+        return data
+
+    def __repr__(self) -> str:
+        return f"RelationalModel({self.method!r}, {self.settings.types} edge types)"
+
+
+def teacher_forced(
+    networks: Networks, units: Units, series: np.ndarray, types: np.ndarray, known: int
+) -> np.ndarray:
+    """The forecast after each frame, of which only the first ``known`` are read."""
+    edges = np.eye(networks.backbone.settings.types, dtype=np.float32)[types]
+    observed = np.arange(series.shape[1]) < known
+    with jax.enable_x64(False):
+        arguments = networks.backbone, jax.device_put(networks.variables)
+        return in_batches(
+            lambda batch: predict(*arguments, batch["series"], units.step, observed, batch["edges"]),
+            {"series": series, "edges": edges},
+        )
