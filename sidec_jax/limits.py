@@ -11,9 +11,9 @@ LARGEST_TEXT = GIB // 2
 
 
 def memory_estimate(frames: int, nodes: int, features: int, lags: int = 1) -> float:
-    """Peak bytes: the data and a repaired copy, the moments and their factors, and the pair matrices."""
+    """Peak bytes: a sample of the data, the moments and their factors, and the pair matrices."""
     columns = nodes * features
-    return 8.0 * (2 * frames * columns + 6 * ((lags + 1) * columns) ** 2 + 40 * nodes**2)
+    return 8.0 * (4 * min(frames, 6 * columns) * columns + 6 * ((lags + 1) * columns) ** 2 + 40 * nodes**2)
 
 
 def check_size(frames: int, nodes: int, features: int) -> None:

@@ -20,6 +20,7 @@ from sidec_jax.dag.settings import DEFAULT_DAG, DagSettings
 from sidec_jax.data.loading import load
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.data.truth import edge_matrix, load_truth
+from sidec_jax.devices import from_all_hosts
 from sidec_jax.errors import DataWarning, InputError
 from sidec_jax.estimators.auto import prepare_auto
 from sidec_jax.estimators.base import Prepared, Request
@@ -84,6 +85,7 @@ def infer(
     relational: RelationalSettings = DEFAULT_RELATIONAL,
     model: "RelationalModel | str | PathLike[str] | None" = None,
     checkpoints: str | PathLike[str] | None = None,
+    across_hosts: bool = False,
     report: Report = silent,
 ) -> Graph:
     """Recover who influences whom. Statistics are in float64, whatever JAX's global setting.
@@ -117,6 +119,8 @@ def infer(
         relational: The settings of ``nri`` and ``ipsi``.
         model: A model of theirs to use instead of training one: ``Graph.model``, or where it was saved.
         checkpoints: A folder in which their training is saved, and from which a rerun resumes it.
+        across_hosts: Share the moments pass among the processes of ``jax.distributed``, which must all
+            make this call with the same data.
         report: Called with the current activity and, if known, the share of it that is done.
 
     Raises:
@@ -126,11 +130,28 @@ def infer(
         lags, conditioning, nonlinear, same_step, pairwise, hubs, weight_rows, detrend, despike, floor
     )
     request = Request(
-        seed, fdr, min_effect, np.empty(0), choices, vde, kernel, dag, relational, model, checkpoints, report
+        seed,
+        fdr,
+        min_effect,
+        np.empty(0),
+        choices,
+        vde,
+        kernel,
+        dag,
+        relational,
+        model,
+        checkpoints,
+        across_hosts,
+        report,
     )
     check_request(method, METHODS, request, bootstrap)
     data = load(data)
     check_memory(data.frames, data.nodes, data.features, min(lags or 1, data.frames))
+    provenance = _provenance(data)
+    if across_hosts:
+        digests = from_all_hosts(np.frombuffer(bytes.fromhex(provenance["input"]["sha256"]), np.uint8))
+        if (digests != digests[0]).any():
+            raise InputError("across_hosts needs the same data on every host.")
     allowed = _allowed_edges(data.names, forbidden, sources)
     with jax.enable_x64(True):
         encode_fn = (
@@ -169,7 +190,7 @@ def infer(
         **matrices,
         method=method,
         settings=settings,
-        provenance=_provenance(data),
+        provenance=provenance,
         notes=data.notes,
         problems=prepared.data.problems,
         model=prepared.model,

@@ -21,6 +21,7 @@ from sidec_jax.auto.sample import Rows, complete_rows, end_to_end, sample_runs, 
 from sidec_jax.auto.selection import conditioning_sets, select
 from sidec_jax.auto.terms import dominant_terms, find_terms
 from sidec_jax.auto.weighting import first_design
+from sidec_jax.data.runs import lengths
 from sidec_jax.errors import InputError
 
 SPARE_ROWS = 8
@@ -56,7 +57,7 @@ def make_plan(
     chunk = end_to_end(sample)
     nodes = chunk.shape[2]
     allowed = ~np.eye(nodes, dtype=bool) & (True if allowed is None else allowed)
-    growth = (frames or sum(map(len, runs))) / sum(map(len, sample))
+    growth = (frames or lengths(runs).sum()) / sum(map(len, sample))
     require_rows(chunk, choices.lags or 1)
 
     design, weighted = first_design(chunk, choices.weight_rows)

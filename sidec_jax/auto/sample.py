@@ -7,6 +7,7 @@ import numpy as np
 
 from sidec_jax.auto.plan import Design
 from sidec_jax.auto.rows import design_rows, residual_floor
+from sidec_jax.data.runs import blocks, copied, lengths
 
 SAMPLE_CELLS = 2**21
 FRAMES_PER_COLUMN = 6
@@ -23,29 +24,35 @@ def sample_runs(runs: Sequence[np.ndarray]) -> list[np.ndarray]:
     """
     columns = runs[0][0].size
     budget = max(SAMPLE_CELLS // columns, min(FRAMES_PER_COLUMN * columns, 16 * SAMPLE_CELLS // columns))
-    ordered = sorted(runs, key=activity)
-    count = min(len(runs), max(FOLDS, len(runs) * budget // sum(map(len, runs))))
-    chosen = [ordered[place] for place in np.linspace(0, len(runs) - 1, count).round().astype(int)]
-    lengths = np.sort([len(run) for run in chosen])
+    sizes = lengths(runs)
+    count = min(len(runs), max(FOLDS, len(runs) * budget // sizes.sum()))
+    chosen = by_activity(runs)[np.linspace(0, len(runs) - 1, count).round().astype(int)]
+    sizes = np.sort(sizes[chosen])
     # The longest runs are cut to one common length, at which the total meets the budget.
-    longest = np.max((budget - np.r_[0, np.cumsum(lengths)[:-1]]) // np.arange(count, 0, -1))
-    longest = max(longest, 2 * np.median(lengths) if count > FOLDS else 0)
-    return [np.asarray(run[: int(longest)], float) for fold in range(FOLDS) for run in chosen[fold::FOLDS]]
+    longest = np.max((budget - np.r_[0, np.cumsum(sizes)[:-1]]) // np.arange(count, 0, -1))
+    longest = max(longest, 2 * np.median(sizes) if count > FOLDS else 0)
+    return [copied(runs[index][: int(longest)]) for fold in range(FOLDS) for index in chosen[fold::FOLDS]]
 
 
-def activity(run: np.ndarray) -> tuple[int, int, float]:
+def by_activity(runs: Sequence[np.ndarray]) -> np.ndarray:
+    return np.array(sorted(range(len(runs)), key=lambda index: _activity(runs[index])))
+
+
+def _activity(run: np.ndarray) -> tuple[int, int, float]:
     """Changing a column's units adds the same constant to every run's key."""
-    movement = np.nansum(np.abs(np.diff(np.asarray(run[:32], float), axis=0)), axis=0)
+    movement = np.nansum(np.abs(np.diff(copied(run[:32]), axis=0)), axis=0)
     return len(run), int(np.count_nonzero(movement)), float(np.log(movement[movement > 0]).sum())
 
 
 def scattered_frames(runs: Sequence[np.ndarray]) -> np.ndarray:
     """Evenly spaced frames of every run, which vary in more ways than as many consecutive ones."""
-    stride = max(1, sum(map(len, runs)) // max(SCATTERED_FRAMES, FRAMES_PER_COLUMN * runs[0][0].size))
-    spaced = (
-        np.linspace(0, len(run) - 1, min(len(run), max(2, len(run) // stride))).astype(int) for run in runs
-    )
-    return np.concatenate([run[frames] for run, frames in zip(runs, spaced, strict=True)], dtype=float)
+    sizes, wanted = lengths(runs), max(SCATTERED_FRAMES, FRAMES_PER_COLUMN * runs[0][0].size)
+    chosen = np.arange(len(runs))
+    if len(runs) > wanted:
+        chosen = by_activity(runs)[np.linspace(0, len(runs) - 1, wanted).astype(int)]
+    counts = np.minimum(sizes, np.maximum(2, sizes // max(1, sizes.sum() // wanted)))
+    spaced = (np.linspace(0, sizes[index] - 1, counts[index]).astype(int) for index in chosen)
+    return np.concatenate([copied(runs[index], frames) for index, frames in zip(chosen, spaced, strict=True)])
 
 
 def end_to_end(runs: Sequence[np.ndarray], gap: int = 1) -> np.ndarray:
@@ -56,7 +63,9 @@ def end_to_end(runs: Sequence[np.ndarray], gap: int = 1) -> np.ndarray:
 
 def complete_rows(frames: np.ndarray, lags: int) -> int:
     """How many stretches of ``lags + 1`` consecutive ``(node, feature)`` frames hold no NaN."""
-    seen = np.r_[0, np.cumsum(~np.isnan(frames).any(axis=(1, 2)))]
+    seen = np.r_[
+        0, np.cumsum(np.concatenate([~np.isnan(block).any(axis=(1, 2)) for block in blocks(frames)]))
+    ]
     return int(np.sum(seen[lags + 1 :] - seen[: max(0, len(seen) - lags - 1)] == lags + 1))
 
 

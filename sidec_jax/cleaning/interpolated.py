@@ -4,23 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sidec_jax.data.runs import blocks, derive, lengths
+
 TOLERANCE = 1e-6
+FIRST_LOOK = 4  # nodes, which nearly always settle it
 
 
 def reopen_gaps(runs: Sequence[np.ndarray]) -> tuple[Sequence[np.ndarray], int]:
     """The runs with such frames as gaps again, and their number. If most are straight, that is the system."""
-    straight = list(map(_straight_frames, runs))
-    count = int(sum(frames.sum() for frames in straight))
-    if not 0 < 2 * count < sum(len(run) - 2 for run in runs):
+    count = sum(int(_straight_frames(run).sum()) for run in runs)
+    if not 0 < 2 * count < np.sum(lengths(runs) - 2):
         return runs, 0
-    return [
-        np.where(frames[:, None, None], np.nan, run) for run, frames in zip(runs, straight, strict=True)
-    ], count
+    return derive(runs, lambda run: np.where(_straight_frames(run)[:, None, None], np.nan, run)), count
 
 
 def _straight_frames(run: np.ndarray) -> np.ndarray:
     """Where every column moves, by the same step before and after, for at least two frames running."""
-    steps = np.diff(np.asarray(run, float), axis=0)
     straight = np.zeros(len(run), bool)
-    straight[1:-1] = (np.abs(np.diff(steps, axis=0)) < TOLERANCE * np.abs(steps[1:])).all(axis=(1, 2))
+    straight[1:-1] = np.concatenate([_bends_nowhere(block) for block in blocks(run, overlap=2)])
     return straight & (np.roll(straight, 1) | np.roll(straight, -1))
+
+
+def _bends_nowhere(frames: np.ndarray) -> np.ndarray:
+    for part in frames[:, :FIRST_LOOK], frames:
+        steps = np.diff(np.asarray(part, float), axis=0)
+        straight = (np.abs(np.diff(steps, axis=0)) < TOLERANCE * np.abs(steps[1:])).all(axis=(1, 2))
+        if not straight.any():
+            break
+    return straight

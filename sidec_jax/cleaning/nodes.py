@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from sidec_jax.auto.sample import scattered_frames
+from sidec_jax.auto.sample import sample_runs, scattered_frames
 from sidec_jax.auto.weighting import quiet_unit
+from sidec_jax.data.runs import all_blocks, derive
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError, some
 
@@ -57,7 +58,7 @@ def census(runs: Sequence[np.ndarray]) -> Census:
     """``frames`` leaves out gaps, in which nothing was observed."""
     observed, frames, complete = np.zeros(runs[0].shape[1], int), 0, 0
     low, high = np.full((2, *runs[0].shape[1:]), np.nan)
-    for run in runs:
+    for run in all_blocks(runs):
         seen = ~np.isnan(run).any(axis=2)
         observed += seen.sum(axis=0)
         frames, complete = frames + int(seen.any(axis=1).sum()), complete + int(seen.all(axis=1).sum())
@@ -91,7 +92,7 @@ def reduce_nodes(data: Trajectories) -> tuple[Trajectories, Reduction]:
     stand_in, signs = np.full(data.nodes, -1), np.ones(data.nodes)
     stand_in[usable], signs[usable] = group, sign
     kept = usable[first]
-    runs = data.runs if len(kept) == data.nodes else [run[:, kept] for run in data.runs]
+    runs = data.runs if len(kept) == data.nodes else derive(data.runs, lambda run: run[:, kept])
     reduced = replace(data, runs=runs, names=tuple(names[kept]), problems=(*data.problems, *problems))
     return reduced, Reduction(kept, stand_in, signs)
 
@@ -105,9 +106,7 @@ def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     same = np.abs(similarity) > 1 - DUPLICATE
     suspects = np.flatnonzero(same.sum(axis=1) > 1)
     if suspects.size:
-        steps = np.concatenate(
-            [np.diff(np.asarray(run[:, nodes[suspects]], float), axis=0) for run in data.runs]
-        )
+        steps = np.concatenate([np.diff(run[:, nodes[suspects]], axis=0) for run in sample_runs(data.runs)])
         # Growth or one wild row can make all nodes look alike, so suspects must match in small steps too.
         logarithmic = np.nan_to_num(np.arcsinh(steps / quiet_unit(np.abs(steps), np.abs(steps) > 0)))
         products = np.einsum("taf,tbf->ab", logarithmic, logarithmic, optimize=True) / len(steps)

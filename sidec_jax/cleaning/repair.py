@@ -1,6 +1,7 @@
 """The repairs in order: made-up and wild values out, drift out, missing values in."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from sidec_jax.cleaning.drift import Drift, find_drift
 from sidec_jax.cleaning.imputation import fit_imputer, holding_imputer
 from sidec_jax.cleaning.interpolated import reopen_gaps
 from sidec_jax.cleaning.nodes import census
-from sidec_jax.cleaning.spikes import spike_limits, without_spikes
+from sidec_jax.cleaning.spikes import has_jumps, spike_limits, without_spikes
+from sidec_jax.data.runs import derive
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import some
 
@@ -39,8 +41,11 @@ def repair(data: Trajectories, choices: Choices) -> Repaired:
     despike = Decision(False, BY_USER)
     if choices.despike is not False:
         limits = spike_limits(sample)
-        runs, sample = ([without_spikes(run, limits) for run in part] for part in (runs, sample))
-        before, counts = counts, census(runs)
+        before = counts
+        if has_jumps(runs, limits):
+            tamed = partial(without_spikes, limits=limits)
+            runs, sample = derive(runs, tamed), list(map(tamed, sample))
+            counts = census(runs)
         wild = before.observed - counts.observed
         despike = Decision(bool(wild.any()), f"{wild.sum()} isolated values are far beyond all others.")
         if wild.any():
@@ -54,13 +59,13 @@ def repair(data: Trajectories, choices: Choices) -> Repaired:
         filled = list(map(holding_imputer(sample).fill, sample)) if impute else sample
         require_rows(end_to_end(filled), 1)
         drift, detrend = find_drift(filled, forced=bool(choices.detrend))
-        runs, sample = ([drift.remove(run) for run in part] for part in (runs, sample))
         if drift.parameters:
+            runs, sample = derive(runs, drift.remove), list(map(drift.remove, sample))
             problems.append(detrend.reason)
 
     observed = counts.observed / counts.frames
     if impute:
-        runs = list(map(fit_imputer(sample).fill, runs))
+        runs = derive(runs, fit_imputer(sample).fill)
         problems.append(
             f"{1 - observed.mean():.1%} of the values are missing, and were replaced by forecasts."
         )

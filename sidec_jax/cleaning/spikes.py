@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import median_filter
 
+from sidec_jax.data.runs import blocks
+
 # A spike is this many times higher than the column's large steps, not counting the very largest.
 GAP = 4.0
 LONGEST_SPIKE = 3
@@ -21,13 +23,26 @@ def spike_limits(sample: Sequence[np.ndarray]) -> np.ndarray:
     return np.where(np.count_nonzero(steps, axis=0) > 2 * rank, GAP * large, np.inf)
 
 
+def has_jumps(runs: Sequence[np.ndarray], limits: np.ndarray) -> bool:
+    return any(_jumps(run, limits).any() for run in runs)
+
+
+def _jumps(run: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """Which columns ever move further than their limit from one observed value to the next."""
+    jumps, latest = np.zeros(limits.shape, bool), np.full((1, *limits.shape), np.nan)
+    for block in blocks(run):
+        values = np.concatenate([np.where(np.isnan(latest), block[:1], latest), block])
+        values = carry_forward(values) if np.isnan(values).any() else values
+        jumps, latest = jumps | (np.abs(np.diff(values, axis=0)) > limits).any(axis=0), values[-1:]
+    return jumps
+
+
 def without_spikes(run: np.ndarray, limits: np.ndarray) -> np.ndarray:
     """A wild value is far from the median of the values around it, which a lasting jump is not."""
-    values = np.asarray(run, float)
-    jumps = (np.abs(values - _previous(values)) > limits).any(axis=0)
+    jumps = _jumps(run, limits)
     if not jumps.any():
         return run
-    values = values.copy()
+    values = np.array(run, float)
     for node, feature in np.argwhere(jumps):
         column = values[:, node, feature]
         seen = np.flatnonzero(~np.isnan(column))

@@ -7,7 +7,8 @@ import jax
 import numpy as np
 from jax import Array
 
-from sidec_jax.auto.sample import activity
+from sidec_jax.auto.sample import by_activity
+from sidec_jax.data.runs import release
 from sidec_jax.data.trajectories import CELLS_PER_CHUNK
 from sidec_jax.pcor.moments import Moments, merge, row_moments
 
@@ -48,7 +49,7 @@ class Slicing(NamedTuple):
         size = max(1, CELLS_PER_CHUNK // (len(self.scale) * (self.lags + 1)))
         waiting: list[Batch] = []
         count = 0
-        for rank, index in enumerate(sorted(range(len(runs)), key=lambda index: activity(runs[index]))):
+        for rank, index in enumerate(by_activity(runs)):
             run = runs[index]
             block = min(self.window, len(run) - self.lags)
             for start in range(self.lags, len(run), size):
@@ -57,6 +58,7 @@ class Slicing(NamedTuple):
                     [run[frames - lag].reshape(len(frames), -1) / self.scale for lag in range(self.lags + 1)]
                 )
                 folds = (rank + (frames - self.lags) % block * FOLDS // block) % FOLDS
+                release(run)
                 complete = ~np.isnan(rows).any(axis=1)
                 waiting.append(
                     Batch(rows[complete], np.full(complete.sum(), index), frames[complete], folds[complete])

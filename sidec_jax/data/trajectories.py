@@ -6,13 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
+from sidec_jax.data.runs import Derived, all_blocks, blocks, lengths
 from sidec_jax.errors import InputError, some
 from sidec_jax.limits import check_size
 
 CELLS_PER_CHUNK = 2**21
+# With fewer frames in a chunk, merging wide moments would cost more than computing them.
+FEWEST_FRAMES = 2048
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -36,22 +41,25 @@ class Trajectories:
     problems: tuple[str, ...] = ()
     feature_names: tuple[str, ...] = ()
     step: float | None = None
+    _checked: object = None  # the runs, once they have passed, so that ``replace`` need not read them again
 
     def __post_init__(self) -> None:
-        if not len(self.runs) or not all(run.size for run in self.runs):
+        unchecked = self.runs if self.runs is not self._checked and not isinstance(self.runs, Derived) else []
+        object.__setattr__(self, "_checked", self.runs)
+        if not len(self.runs) or not all(run.size for run in unchecked):
             raise InputError("The data is empty, or has an empty trajectory.")
         check_size(self.frames, self.nodes, self.features)
         if unprintable := [name for name in self.names if CONTROL_CHARACTER.search(name)]:
             raise InputError(f"Node names cannot hold control characters: {some(unprintable)}.")
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise InputError(f"More than one node is named {some(repeated)}.")
-        for index, run in enumerate(self.runs):
+        for index, run in enumerate(unchecked):
             if run.ndim != 3 or run.shape[1:] != (self.nodes, self.features):
                 raise InputError(
                     f"Trajectory {index} has shape {run.shape}, "
                     f"not (time, {self.nodes} nodes, {self.features} features)."
                 )
-            if np.isinf(run).any():
+            if any(np.isinf(block).any() for block in blocks(run)):
                 time, node, _ = np.argwhere(np.isinf(run))[0]
                 raise InputError(
                     f"Node {self.names[node]!r} has an infinite value at frame {time} of trajectory {index}. "
@@ -62,19 +70,19 @@ class Trajectories:
     def nodes(self) -> int:
         return len(self.names)
 
-    @property
+    @cached_property
     def features(self) -> int:
         return self.runs[0].shape[-1]
 
-    @property
+    @cached_property
     def frames(self) -> int:
         """The number of frames in all runs together."""
-        return sum(map(len, self.runs))
+        return int(lengths(self.runs).sum())
 
     @property
     def values(self) -> np.ndarray:
         """A ``(trajectory, time, node, feature)`` copy, with shorter runs padded by NaN."""
-        padded = np.full((len(self.runs), max(map(len, self.runs)), self.nodes, self.features), np.nan)
+        padded = np.full((len(self.runs), lengths(self.runs).max(), self.nodes, self.features), np.nan)
         for row, run in zip(padded, self.runs, strict=True):
             row[: len(run)] = run
         return padded
@@ -85,12 +93,13 @@ class Trajectories:
         Runs are laid end to end with ``reach`` gaps between them, which no row can bridge. Few piece
         lengths exist, so data of a new length rarely needs a new compilation.
         """
-        wanted = min(self.frames + reach * (len(self.runs) - 1), CELLS_PER_CHUNK // self.runs[0][0].size)
+        most = max(FEWEST_FRAMES, CELLS_PER_CHUNK // (self.nodes * self.features))
+        wanted = min(self.frames + reach * (len(self.runs) - 1), most)
         grain = max(256, 2 ** (wanted.bit_length() - 2))
         shape = (reach + max(1, -(-wanted // grain)) * grain, self.nodes, self.features)
         gap = np.full((reach, *shape[1:]), np.nan)
         chunk, filled = np.full(shape, np.nan), 0
-        for rest in (part for run in self.runs for part in (gap, run)):
+        for rest in (part for run in self.runs for part in chain([gap], blocks(run))):
             while len(rest):
                 if filled == len(chunk):
                     yield chunk[None]
@@ -103,10 +112,11 @@ class Trajectories:
 
     def digest(self) -> str:
         """The SHA-256 of the names and values, whatever file format they came in."""
-        digest = hashlib.sha256(json.dumps([self.names, self.features, list(map(len, self.runs))]).encode())
-        for run in self.runs:
-            for part in np.array_split(run, 1 + run.size // CELLS_PER_CHUNK):
-                digest.update(np.nan_to_num(part.astype("<f8", order="C"), copy=False, nan=np.nan).data)
+        digest = hashlib.sha256(json.dumps([self.names, self.features, lengths(self.runs).tolist()]).encode())
+        for block in all_blocks(self.runs):
+            values = block.astype("<f8", order="C")
+            values[np.isnan(values)] = np.nan  # one bit pattern
+            digest.update(values.data)
         return digest.hexdigest()
 
     def __repr__(self) -> str:

@@ -11,13 +11,12 @@ from sidec_jax.auto.plan import Choices, Decision, Plan
 from sidec_jax.cleaning.repair import repair
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import some
-from sidec_jax.estimators.base import Prepared, Request, merge_all
+from sidec_jax.estimators.base import Prepared, Request
 from sidec_jax.terminal import Report
 
 # On a problem this narrow, optimising the machine code takes far longer than running it unoptimised.
 NARROW = 400
 
-_accumulate = jax.jit(accumulate)
 _weigh = jax.jit(weigh_evidence)
 _weigh_narrow = jax.jit(weigh_evidence, compiler_options={"xla_backend_optimization_level": 0})
 
@@ -43,7 +42,7 @@ def prepare_auto(data: Trajectories, request: Request) -> Prepared:
     narrow = plan.design.origin.size * lags <= NARROW and jax.default_backend() == "cpu"
 
     def apply(data: Trajectories) -> dict[str, Any]:
-        moments = merge_all(_accumulate(plan.design, chunk) for chunk in data.chunks(lags))
+        moments = request.moments(accumulate, data.chunks(lags), plan.design)
         return (_weigh_narrow if narrow else _weigh)(plan, moments, request.fdr, request.min_effect)._asdict()
 
     choices = {name: decision._asdict() for name, decision in decisions.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import jax
@@ -11,6 +12,7 @@ import numpy as np
 from sidec_jax.auto.plan import Choices
 from sidec_jax.dag.settings import DagSettings
 from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.devices import my_share, stream_moments
 from sidec_jax.pcor.moments import Moments, merge
 from sidec_jax.relational.settings import RelationalSettings
 from sidec_jax.terminal import Report
@@ -32,7 +34,15 @@ class Request:
     relational: RelationalSettings
     model: Any
     checkpoints: Any
+    across_hosts: bool
     report: Report
+
+    def moments(self, function: Callable[..., Moments], chunks: Iterable[Any], *arguments: Any) -> Moments:
+        """Every host has all the data, and takes its share of the chunks. An empty one keeps it in step."""
+        if self.across_hosts:
+            first = next(chunks := iter(chunks))
+            chunks = chain([np.nan * np.asarray(first)], my_share(chain([first], chunks)))
+        return stream_moments(function, chunks, *arguments, across_hosts=self.across_hosts)
 
 
 class Prepared(NamedTuple):

@@ -56,6 +56,7 @@ def _given(request: Request) -> Iterator[tuple[str, list[str]]]:
         ("min_effect", MINIMUM_EFFECT, ["auto"]),
         ("vde", DEFAULT_VDE, ["sidec", "sidec-v"]),
         ("kernel", "closed-form", ["sidec", "lagged-pcor"]),
+        ("across_hosts", False, ["auto", "sidec", "sidec-v", "lagged-pcor", "pcor"]),
         ("model", None, RELATIONAL),
         ("checkpoints", None, RELATIONAL),
     ]:

@@ -1,6 +1,7 @@
 """The paper's methods and its baselines on the host: correlations of raw features or of VDE latents."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import jax
@@ -9,7 +10,7 @@ import numpy as np
 from sidec_jax.auto.sample import complete_rows, sample_runs
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError
-from sidec_jax.estimators.base import Prepared, Request, merge_all
+from sidec_jax.estimators.base import Prepared, Request
 from sidec_jax.estimators.encoding import train_encoder
 from sidec_jax.pcor.pairs import channel_correlations, channel_moments, distance_evidence, pair_evidence
 
@@ -17,7 +18,7 @@ SPARE_ROWS = 3
 MOST_LOW_ORDER_NODES = 400
 DISTANCE_FRAMES = 2000
 
-_moments = jax.jit(channel_moments, static_argnames="lag")
+_MOMENTS = [partial(channel_moments, lag=lag) for lag in (0, 1)]
 _correlations = jax.jit(channel_correlations, static_argnames="kind")
 _evidence = jax.jit(pair_evidence)
 _distance = jax.jit(distance_evidence)
@@ -37,7 +38,7 @@ def prepare_correlation(
     features = train_encoder(data, request.vde, request.seed, request.report) if encoded else np.asarray
 
     def apply(data: Trajectories) -> dict[str, Any]:
-        moments = merge_all(_moments(features(chunk), lag) for chunk in data.chunks(lag))
+        moments = request.moments(_MOMENTS[lag], map(features, data.chunks(lag)))
         dof = max(float(moments.rows.min()) - involved, 1)
         r = _correlations(moments, request.kernel if lag else kind)
         return _evidence(r, dof, request.allowed, request.fdr)._asdict() | _timing(request, lag)

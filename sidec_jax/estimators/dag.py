@@ -17,6 +17,7 @@ from sidec_jax.dag.slices import FOLDS, Slicing
 from sidec_jax.dag.smoothness import Distance
 from sidec_jax.dag.solver import Fit, solve
 from sidec_jax.dag.tuning import Folds, choose_penalties, make_folds
+from sidec_jax.data.runs import lengths
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError
 from sidec_jax.estimators.base import Prepared, Request
@@ -55,7 +56,7 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
     open_choice = varying and settings.distance is None and settings.smoothing is None and not folds.large
     distances: list[Distance] = ["l1", "squared"] if open_choice else [settings.distance or "squared"]
     first = choose_penalties(folds, settings, distances[0])
-    length = max(map(len, data.runs))
+    length = int(lengths(data.runs).max())
     most_offset = min(length // 6 if settings.max_offset is None else settings.max_offset, length)
     if varying and most_offset and len(data.runs) > 1:
         report("Aligning the trials", None)
@@ -97,7 +98,7 @@ def _chosen(value: Any, given: float | None) -> Decision:
 
 def _slicing(data: Trajectories, lags: int, window: int | None) -> Slicing:
     """``window`` is ``None`` for one graph."""
-    variables, length = data.nodes * data.features, max(map(len, data.runs))
+    variables, length = data.nodes * data.features, int(lengths(data.runs).max())
     if variables > MOST_VARIABLES:
         raise InputError(
             f"The NOTEARS family takes thousands of n^3 steps, so its limit is {MOST_VARIABLES} nodes times "

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from sidec_jax.auto.sample import end_to_end, sample_runs
+from sidec_jax.data.runs import lengths
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError
 from sidec_jax.terminal import Report
@@ -22,7 +23,8 @@ def train_encoder(data: Trajectories, settings: VdeSettings, seed: int, report: 
     from sidec_jax.vde.encoding import encode, sample_pairs
     from sidec_jax.vde.fit import fit_encoders
 
-    runs = [run for run in data.runs if len(run) > settings.tau]
+    long_enough = np.flatnonzero(lengths(data.runs) > settings.tau)
+    runs = data.runs if len(long_enough) == len(data.runs) else [data.runs[index] for index in long_enough]
     if not runs:
         raise InputError(f"Too few rows: tau is {settings.tau}, and no trajectory is longer than that.")
     sample_key, train_key = jax.random.split(jax.random.key(seed))
@@ -46,5 +48,5 @@ def encoded(data: Trajectories, encode_fn: EncodeFn) -> Trajectories:
             )
         missing = np.isnan(chunk[0]).any(axis=-1, keepdims=True)
         parts.append(np.where(missing, np.nan, latents.reshape(*missing.shape[:2], -1)))
-    runs = np.split(np.concatenate(parts), np.cumsum([len(run) for run in data.runs]))[:-1]
+    runs = np.split(np.concatenate(parts), np.cumsum(lengths(data.runs)))[:-1]
     return replace(data, runs=runs, feature_names=())

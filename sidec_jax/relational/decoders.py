@@ -20,7 +20,9 @@ class Messages(nn.Module):
     def __call__(self, nodes: Array, edges: Array) -> Array:
         width, total = self.settings.width, jnp.zeros(())
         for kind in range(self.settings.null_type, self.settings.types):
-            message = self.activation(nn.Dense(width)(self.activation(PairLinear(width)(nodes))))
+            message = self.activation(
+                nn.Dense(width)(self.activation(PairLinear(width, self.settings.relative)(nodes)))
+            )
             total += edges[..., kind, None] * message
         return total.sum(axis=0)
 
@@ -43,10 +45,10 @@ class MlpStep(nn.Module):
 
     @nn.compact
     def __call__(self, hidden: Array, state: Array, edges: Array) -> tuple[Array, Array]:
-        received = Messages(self.settings, nn.relu)(state, edges)
-        return hidden, Output(self.settings.width, state.shape[-1])(
-            jnp.concatenate([state, received], axis=-1)
-        )
+        received = Messages(self.settings, nn.tanh if self.settings.relative else nn.relu)(state, edges)
+        inputs = jnp.concatenate([state, received], axis=-1)
+        change = Output(self.settings.width, state.shape[-1])(inputs)
+        return hidden, change + nn.Dense(state.shape[-1])(inputs) if self.settings.relative else change
 
 
 class RecurrentStep(nn.Module):

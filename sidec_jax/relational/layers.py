@@ -40,12 +40,16 @@ def pair_up(as_source: Array, as_target: Array) -> Array:
 
 
 class PairLinear(nn.Module):
-    """A linear layer on [source, target]."""
+    """A linear layer on [source, target]. If ``relative``, it starts as one on their difference."""
 
     width: int
+    relative: bool = False
 
     @nn.compact
     def __call__(self, nodes: Array) -> Array:
+        if self.relative:
+            shared = nn.Dense(self.width, use_bias=False)(nodes)
+            return pair_up(shared, nn.Dense(self.width, kernel_init=nn.initializers.zeros)(nodes) - shared)
         return pair_up(Linear(self.width, use_bias=False)(nodes), Linear(self.width)(nodes))
 
 

@@ -18,7 +18,7 @@ from sidec_jax.relational.encoders import PriorNetwork
 Batch = dict[str, Any]
 Variables = dict[str, Any]
 TEMPERATURE = 0.5
-CAUCHY_SCALE = 0.1
+CAUCHY_SCALE = 0.5
 LEAST_LOG_PRIOR = float(np.log(1e-8))
 WEIGHT_DECAY = 1e-6
 

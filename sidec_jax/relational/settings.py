@@ -44,6 +44,8 @@ class RelationalSettings:
         frames: Longer trajectories are cut into windows of this length.
         increments: Whether the encoder also reads each step's change, and the decoder forecasts in units of
             a typical change. Otherwise features are scaled to [-1, 1] and nothing more.
+        relative: Whether messages start as odd functions of the two nodes' difference, and can add to the
+            change directly. Without this, short training settles on types that describe nodes, not pairs.
         variance: Of a Gaussian likelihood. ``None`` takes a Cauchy one, which collisions do not dominate.
         rollout: How many frames the decoder forecasts from its own output in training.
         stretches: How many such stretches of a window the MLP decoder trains on at once; ``None`` for all.
@@ -68,13 +70,14 @@ class RelationalSettings:
     encoder: str = "cnn"
     decoder: str = "mlp"
     width: int = 64
-    channels: int = 32
+    channels: int = 16
     dropout: float = 0.0
     frames: int = 49
     increments: bool = True
+    relative: bool = True
     variance: float | None = None
     rollout: int = 1
-    stretches: int | None = 12
+    stretches: int | None = 8
     steps: int = 4000
     batch_size: int = 32
     learning_rate: float = 3e-3
@@ -115,6 +118,7 @@ PAPER_RELATIONAL = RelationalSettings(
     width=256,
     channels=256,
     increments=False,
+    relative=False,
     variance=5e-5,
     rollout=10,
     stretches=None,

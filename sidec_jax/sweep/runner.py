@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 import pandas as pd
 
 from sidec_jax.data.trajectories import numbered
+from sidec_jax.devices import from_all_hosts, my_share
 from sidec_jax.files import staged
 from sidec_jax.metrics import ranking_scores, scorable_truth
 from sidec_jax.sweep.pipelines import Outcome, run_auto, run_correlation
@@ -33,22 +35,32 @@ def run_sweep(
     """A row per run, with AUROC and AUPR in percent.
 
     ``seconds`` is a seed's share of what the method took when it was computed, with simulation and
-    compilation included.
+    compilation included. Under ``jax.distributed`` the hosts share the simulations, and all get every row.
     """
-    rows = []
+    runs = [
+        (each.case, method, seed) for each in simulations for method in methods for seed in each.case.seeds
+    ]
+    starts = np.cumsum([0, *(len(methods) * len(each.case.seeds) for each in simulations)])
+    measured = np.zeros((len(runs), 3))
     with jax.enable_x64(True):
-        for done, simulation in enumerate(simulations):
-            case = simulation.case
+        for done, simulation in my_share(enumerate(simulations)):
+            case, rows = simulation.case, []
             truth = scorable_truth(simulation.graph, numbered(case.nodes))
             for method, pipeline in methods.items():
                 title = f"{case.dataset}, {case.nodes} nodes, graph {case.graph}, {method}"
                 outcome = pipeline(simulation, _within(report, title, done / len(simulations)))
-                for seed, scores in zip(case.seeds, outcome.scores, strict=True):
-                    auroc, aupr = ranking_scores(scores, truth)
-                    run = case.dataset, case.nodes, method, case.graph, seed
-                    rows.append((*run, 100 * auroc, 100 * aupr, outcome.seconds / len(case.seeds)))
+                for scores in outcome.scores:
+                    rows.append(
+                        (*100 * np.array(ranking_scores(scores, truth)), outcome.seconds / len(case.seeds))
+                    )
+            measured[starts[done] : starts[done + 1]] = rows
+        measured = from_all_hosts(measured).sum(axis=0)
     return pd.DataFrame(
-        rows, columns=["dataset", "nodes", "method", "graph", "seed", "auroc", "aupr", "seconds"]
+        [
+            (case.dataset, case.nodes, method, case.graph, seed, *measures)
+            for (case, method, seed), measures in zip(runs, measured, strict=True)
+        ],
+        columns=["dataset", "nodes", "method", "graph", "seed", "auroc", "aupr", "seconds"],
     )
 
 
@@ -65,6 +77,9 @@ class Experiment:
         self.parser = argparse.ArgumentParser(description=description)
         self.parser.add_argument("--preset", choices=presets, default="quick")
         self.parser.add_argument("--out", type=Path, help=f"default: results/{name}/PRESET")
+        self.parser.add_argument(
+            "--distributed", action="store_true", help="share the work among the hosts of a cluster job"
+        )
         for option in presets["quick"]:
             count = "+" if option == "nodes" else None
             self.parser.add_argument(f"--{option}", type=_positive, nargs=count, help="default: the preset's")
@@ -75,6 +90,8 @@ class Experiment:
         self.options = self.parser.parse_args()
         self.checkpoints = self.options.out / "checkpoints"
         use_compilation_cache()
+        if self.options.distributed:
+            jax.distributed.initialize()
         return self.options
 
     def simulations(
@@ -84,10 +101,11 @@ class Experiment:
         options = self.options
         settings = {"seeds": tuple(range(options.seeds)), "trajectories": options.trajectories} | settings
         return [
-            Simulation(Case(dataset, size, graph, **settings), self.checkpoints)
+            Simulation(case, self.checkpoints)
             for dataset in datasets
             for size in nodes or options.nodes
             for graph in range(vars(options).get("graphs", 1))
+            for case in Case(dataset, size, graph, **settings).split()
         ]
 
     def run(
@@ -98,6 +116,8 @@ class Experiment:
 
     def finish(self, *results: pd.DataFrame, along: str = "nodes") -> None:
         """Write results.csv and auroc.png, and print the table."""
+        if jax.process_index():
+            return
         runs, out = pd.concat(results), self.options.out
         table = summarise(runs)
         with staged(out) as scratch:

@@ -1,7 +1,7 @@
 """The simulate stage: one graph, and trajectories for each of several seeds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -10,12 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from sidec_jax.devices import device_memory, over_devices
 from sidec_jax.errors import InputError
+from sidec_jax.limits import memory_estimate
 from sidec_jax.stages import Stage, source_digest
 from simulators import GENE_NETWORKS, add_noise
 from simulators.catalogue import DATASETS
 
 LARGEST_STORED_BYTES = 2**23
+CHUNK_COPIES = 8
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,23 @@ class Case:
         if self.nodes < 3 or not self.seeds or self.trajectories * (self.frames - 1) < 5 * self.nodes:
             raise InputError("A sweep needs at least 3 nodes, one seed, and five rows per node.")
 
+    def split(self) -> list["Case"]:
+        """Groups of seeds that fit the devices' memory, and at least one for every host."""
+        if len(self.seeds) == 1 or self.dataset not in DATASETS:
+            return [self]
+        one = jax.eval_shape(
+            lambda key: DATASETS[self.dataset].simulate(
+                key, _graph(key, self.dataset, self.nodes), 1, self.frames
+            ),
+            jax.random.key(0),
+        )
+        per_seed = 8 * CHUNK_COPIES * self.chunk * one.size + memory_estimate(0, *one.shape[2:])
+        fitting = max(1, int(device_memory() / 2 / per_seed)) * jax.local_device_count()
+        size = min(fitting, -(-len(self.seeds) // jax.process_count()))
+        return [
+            replace(self, seeds=self.seeds[start : start + size]) for start in range(0, len(self.seeds), size)
+        ]
+
 
 class Simulation:
     """A case's data. If it is too large to be worth storing, it is regenerated from its keys in chunks."""
@@ -70,8 +90,8 @@ class Simulation:
         return self._saved["graph"]
 
     def keys(self, purpose: int) -> Array:
-        """One key per seed. Purpose 0 draws the trajectories."""
-        return _for_purpose(self._saved["keys"], purpose)
+        """One key per seed, sharded over the devices. Purpose 0 draws the trajectories."""
+        return _for_purpose(over_devices(self._saved["keys"]), purpose)
 
     def chunks(self) -> Iterator[Array]:
         """``(seed, trajectory, time, node, feature)`` arrays."""
@@ -79,7 +99,7 @@ class Simulation:
             return self._generate(self.keys(0), self.graph)
         starts = range(0, self.case.trajectories, self.case.chunk)
         return (
-            jnp.asarray(self._saved["trajectories"][:, start : start + self.case.chunk]) for start in starts
+            over_devices(self._saved["trajectories"][:, start : start + self.case.chunk]) for start in starts
         )
 
     @cached_property

@@ -1,0 +1,49 @@
+"""The pure core in one place: simulate -> encode -> moments -> scores, under ``jit``, ``vmap`` and ``grad``.
+
+Nothing here reads a file, raises on bad values or repairs data. NaN drops the rows that it touches.
+"""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from sidec_jax.auto import accumulate, weigh_evidence
+from sidec_jax.auto.plan import Design, Plan, Weighting
+from sidec_jax.pcor import Moments, lagged_moments, merge, shifted_pcor
+
+__all__ = [
+    "Moments",
+    "Plan",
+    "accumulate",
+    "edge_scores",
+    "lagged_moments",
+    "linear_plan",
+    "merge",
+    "shifted_pcor",
+    "weigh_evidence",
+]
+
+
+def linear_plan(nodes: int, features: int, lags: int = 1) -> Plan:
+    """The plan that needs no look at the data: linear, conditioned on all nodes, and with equal rows."""
+    ones = np.ones((nodes, features))
+    design = Design(lags, 0 * ones, ones, Weighting(ones, 1.0, 0.0), np.zeros((0, 2), int))
+    others = ~np.eye(nodes, dtype=bool)
+    return Plan(design, None, np.zeros((nodes, 0), int), None, None, False, others, np.ones(nodes), 1.0)
+
+
+def edge_scores(
+    trajectories: Array, encoder: Callable[[Array], Array] | None = None, plan: Plan | None = None
+) -> Array:
+    """``auto``'s ``[source, target]`` scores, differentiable in the data and in what the encoder closes over.
+
+    Args:
+        trajectories: ``(trajectory, time, node, feature)``.
+        encoder: Maps them to ``(trajectory, time, node, latent)``.
+        plan: From ``make_plan``, for the encoded data. By default ``linear_plan``.
+    """
+    latents = jnp.asarray(trajectories if encoder is None else encoder(trajectories))
+    plan = linear_plan(*latents.shape[2:]) if plan is None else plan
+    return weigh_evidence(plan, accumulate(plan.design, latents)).scores

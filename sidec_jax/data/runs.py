@@ -1,0 +1,72 @@
+"""Going through runs in bounded memory, whether they are arrays, views of a mapped file, or derived ones."""
+
+import mmap
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+CELLS_PER_BLOCK = 2**20
+LARGEST_COPY = 2**24
+
+
+@dataclass(frozen=True)
+class Derived(Sequence[np.ndarray]):
+    """Runs that are computed from others, frame for frame, each time that they are read."""
+
+    source: Sequence[np.ndarray]
+    function: Callable[[np.ndarray], np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Derived(self.source[index], self.function)
+        result = self.function(run := self.source[index])
+        release(run)
+        return result
+
+
+def derive(runs: Sequence[np.ndarray], function: Callable[[np.ndarray], np.ndarray]) -> Sequence[np.ndarray]:
+    """``function`` of every run: at once if the data is small, and otherwise on demand."""
+    originals = undisturbed(runs)
+    small = sum(run.size for run in originals) <= LARGEST_COPY or len(runs) == 1
+    return list(map(function, runs)) if small else Derived(runs, function)
+
+
+def undisturbed(runs: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+    """The stored runs that these come from, whose lengths cost nothing to read."""
+    return undisturbed(runs.source) if isinstance(runs, Derived) else runs
+
+
+def lengths(runs: Sequence[np.ndarray]) -> np.ndarray:
+    return np.fromiter(map(len, undisturbed(runs)), int)
+
+
+def blocks(run: np.ndarray, overlap: int = 0) -> Iterator[np.ndarray]:
+    """Bounded stretches of one run, each of which repeats the last ``overlap`` frames of the one before."""
+    frames = max(1 + overlap, CELLS_PER_BLOCK // run[0].size)
+    for start in range(0, max(1, len(run) - overlap), frames):
+        yield run[start : start + frames + overlap]
+        release(run)
+
+
+def all_blocks(runs: Sequence[np.ndarray], overlap: int = 0) -> Iterator[np.ndarray]:
+    return (block for run in runs for block in blocks(run, overlap))
+
+
+def copied(frames: np.ndarray, which: Any = slice(None)) -> np.ndarray:
+    """Some frames of a run in float64, without keeping a file's pages in memory."""
+    result = np.array(frames[which], float)
+    release(frames)
+    return result
+
+
+def release(values: Any) -> None:
+    """Let go of the pages that were read from a file that is mapped read-only. They load again on demand."""
+    while isinstance(values, np.ndarray):
+        values = values.base
+    if isinstance(values, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and memoryview(values).readonly:
+        values.madvise(mmap.MADV_DONTNEED)

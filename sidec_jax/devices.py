@@ -1,0 +1,100 @@
+"""Spreading work over the visible devices, and over the hosts of ``jax.distributed``."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from itertools import islice
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+import psutil
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from sidec_jax.errors import InputError
+from sidec_jax.pcor.moments import Moments, merge
+
+Tree = TypeVar("Tree")
+SPLIT, SHARED = PartitionSpec("device"), PartitionSpec()
+
+
+def stream_moments(
+    function: Callable[..., Moments], chunks: Iterable[Any], *arguments: Any, across_hosts: bool = False
+) -> Moments:
+    """The merged ``function(*arguments, chunk)`` of all chunks, of which each device holds one at a time.
+
+    Args:
+        function: Such as ``lagged_moments`` or ``accumulate``. It is compiled once per shape of chunk.
+        chunks: ``(trajectory, time, ...)`` arrays. One that is smaller than those before is padded with NaN.
+        arguments: Pytrees of arrays.
+        across_hosts: Merge the results of all processes, each of which must bring at least one chunk.
+    """
+    mesh, totals = Mesh(np.array(jax.local_devices()), "device"), None
+    split = NamedSharding(mesh, SPLIT)
+    for group in _groups(iter(chunks), mesh.size):
+        if totals is None:
+            shapes = jax.eval_shape(function, *arguments, group[0])
+            empty = jax.tree.map(lambda leaf: np.zeros((mesh.size, *leaf.shape), leaf.dtype), shapes)
+            totals = jax.device_put(empty, split)
+        # The next group is read while this one is worked on, but no more than that pile up.
+        totals = _absorb(
+            function, mesh, jax.block_until_ready(totals), jax.device_put(group, split), arguments
+        )
+    if totals is None:
+        raise InputError("There are no chunks to take moments of.")
+    total = _merge_rows(jax.device_get(totals) if mesh.size > 1 else totals)
+    return _merge_rows(from_all_hosts(total)) if across_hosts else total
+
+
+def _groups(chunks: Iterator[Any], size: int) -> Iterator[np.ndarray]:
+    shape: tuple[int, ...] = ()
+    while group := [np.asarray(chunk) for chunk in islice(chunks, size)]:
+        shape = tuple(np.max([each.shape for each in group] + [shape] * bool(shape), axis=0))
+        if size == 1 and group[0].shape == shape:
+            yield group[0][None]
+            continue
+        stacked = np.full((size, *shape), np.nan, np.result_type(np.float32, *group))
+        for row, each in zip(stacked, group, strict=False):
+            row[tuple(map(slice, each.shape))] = each
+        yield stacked
+
+
+@partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
+def _absorb(
+    function: Callable[..., Moments], mesh: Mesh, totals: Moments, group: Any, arguments: Any
+) -> Moments:
+    def absorb(total: Moments, chunk: Any, arguments: Any) -> Moments:
+        return merge(total, jax.tree.map(lambda leaf: leaf[None], function(*arguments, chunk[0])))
+
+    specs = (SPLIT, SPLIT, SHARED)
+    return jax.shard_map(absorb, mesh=mesh, in_specs=specs, out_specs=SPLIT, check_vma=False)(
+        totals, group, arguments
+    )
+
+
+@jax.jit
+def _merge_rows(moments: Moments) -> Moments:
+    return reduce(merge, (Moments(*row) for row in zip(*moments, strict=True)))
+
+
+def from_all_hosts(tree: Tree) -> Tree:
+    """Each process's arrays, stacked along a new first axis."""
+    return multihost_utils.process_allgather(jax.device_get(tree))
+
+
+def my_share(items: Iterable[Tree]) -> Iterator[Tree]:
+    """The items that fall to this process."""
+    return islice(items, jax.process_index(), None, jax.process_count())
+
+
+def over_devices(values: Any) -> jax.Array:
+    """Shard the first axis over as many of this host's devices as divide it."""
+    devices = jax.local_devices()
+    count = max(count for count in range(1, len(devices) + 1) if len(values) % count == 0)
+    return jax.device_put(values, NamedSharding(Mesh(np.array(devices[:count]), "device"), SPLIT))
+
+
+def device_memory() -> float:
+    """Bytes per device. CPU devices share the machine's."""
+    statistics = jax.local_devices()[0].memory_stats() or {}
+    return statistics.get("bytes_limit", psutil.virtual_memory().total / jax.local_device_count())
