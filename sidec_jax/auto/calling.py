@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from sidec_jax.pcor.order import ranked
 from sidec_jax.pcor.significance import false_discovery_q, fisher_log_p
 
 # In explained variance, so edges about seven times weaker than the strong ones around them.
@@ -79,7 +80,7 @@ def _reference_effect(effect: Array, lags: int) -> Array:
     the median of the n strongest. Noisy neighbours let more through the longer the window is, so the
     reference grows with the lags for a pair within two strong edges of each other.
     """
-    typical = jax.lax.top_k(effect.ravel(), (len(effect) + 1) // 2)[0][-1]
+    typical = ranked(effect, True, jnp.array([effect.size - (len(effect) + 1) // 2]))[0]
     reference = jnp.maximum(jnp.maximum(effect.max(axis=0), effect.T), typical)
     if lags <= 2:
         return reference

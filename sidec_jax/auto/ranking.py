@@ -7,6 +7,7 @@ from jax import Array
 from sidec_jax.auto.calling import Tests
 from sidec_jax.pcor.linalg import safe_sqrt
 from sidec_jax.pcor.moments import positive_or_one
+from sidec_jax.pcor.order import quantiles
 from sidec_jax.pcor.significance import null_inflation
 
 NORMAL_QUARTILE_RANGE = 1.349
@@ -36,7 +37,7 @@ def favour_hubs(scores: Array, allowed: Array) -> Array:
     shrinkage = jnp.maximum(1 - chance / positive_or_one(_mean((level - mean) ** 2, count > 0)), 0)
     level = safe_sqrt(mean + shrinkage * (level - mean))
 
-    low, high = jnp.nanquantile(jnp.where(allowed, scores, jnp.nan), jnp.array([0.25, 0.75]))
+    low, high = quantiles(scores, allowed, [0.25, 0.75])
     # Sampling noise gives a z-score a variance of 1 at most; any wider spread is signal.
     noise = jnp.minimum(((high - low) / NORMAL_QUARTILE_RANGE) ** 2, 1)
     signal = _mean((scores - _mean(scores, allowed)) ** 2, allowed) - noise

@@ -45,15 +45,21 @@ def row_moments(rows: Array, weights: Array) -> Moments:
     weights = weights.astype(rows.dtype)
     mean = weights @ rows / positive_or_one(weights.sum())
     root = used * jnp.sqrt(positive_or_one(weights))
-    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, _gram(root[:, None] * (rows - mean)))
+    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, gram(root[:, None] * (rows - mean)))
 
 
-def _gram(rows: Array) -> Array:
+def transposed(matrix: Array) -> Array:
+    """A real transpose. Left to fold it into a product, XLA takes a path that is half as fast on a CPU."""
+    return jax.lax.optimization_barrier(matrix.T)
+
+
+def gram(rows: Array) -> Array:
+    """``rows.T @ rows``, with about half the work."""
     if rows.shape[1] < SMALLEST_SPLIT:
-        return rows.T @ rows
+        return transposed(rows) @ rows
     left, right = jnp.array_split(rows, 2, axis=1)
-    cross = left.T @ right
-    return jnp.block([[_gram(left), cross], [cross.T, _gram(right)]])
+    cross = transposed(left) @ right
+    return jnp.block([[gram(left), cross], [cross.T, gram(right)]])
 
 
 def merge(first: Moments, second: Moments) -> Moments:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from sidec_jax.pcor.linalg import inverse, regular_correlation, ridge, whitener, without_diagonal
-from sidec_jax.pcor.moments import Moments
+from sidec_jax.pcor.moments import Moments, gram, positive_or_one, transposed
 
 ELEMENTS_PER_BATCH = 2**25
 
@@ -25,7 +25,7 @@ def shifted_pcor(moments: Moments) -> Array:
     past, cross, present_variance = _blocks(moments)
     whiten = whitener(past)
     explained = whiten @ cross
-    precision, slope = whiten.T @ whiten, whiten.T @ explained
+    precision, slope = gram(whiten), transposed(whiten) @ explained
     residual = jnp.maximum(present_variance - jnp.sum(explained**2, axis=0), ridge(past))
 
     own_precision, own_slope = jnp.diag(precision), jnp.diag(slope)
@@ -62,9 +62,10 @@ KERNELS: dict[str, Callable[[Moments], Array]] = {
 
 
 def _blocks(moments: Moments) -> tuple[Array, Array, Array]:
-    joint = regular_correlation(moments.scatter)
-    nodes = joint.shape[0] // 2
-    return joint[:nodes, :nodes], joint[:nodes, nodes:], jnp.diag(joint)[nodes:]
+    scatter, nodes = moments.scatter, len(moments.scatter) // 2
+    scale = jax.lax.rsqrt(positive_or_one(jnp.diag(scatter)))
+    cross = scatter[:nodes, nodes:] * scale[:nodes, None] * scale[nodes:]
+    return regular_correlation(scatter[:nodes, :nodes]), cross, jnp.full(nodes, 1 + ridge(scatter), cross.dtype)
 
 
 def _from_precision(precision: Array) -> Array:

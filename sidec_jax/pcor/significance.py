@@ -8,11 +8,12 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.scipy.special import betainc, gammaln
+from jax.scipy.special import gammaln
 from jax.typing import ArrayLike
 
-FAR_TAIL = 1e-20
-FRACTION_TERMS = 24
+from sidec_jax.pcor.order import as_integers, quantiles
+
+FRACTION_TERMS = 40
 # An empirical null counts this many imaginary null pairs, so that a few nodes keep the theoretical one.
 PRIOR_NULL_PAIRS = 24
 
@@ -38,38 +39,40 @@ def fisher_log_p(statistic: Array, tested: ArrayLike, dof: ArrayLike) -> Array:
     odds = statistic * b / a
     null = odds < jnp.finfo(statistic.dtype).eps
     odds = jnp.where(null, 1, odds)
-    p = betainc(a, b, 1 / (1 + odds))
-    far = p < FAR_TAIL
-    far_log_p = _log_beta_tail(a, b, jnp.where(far, odds, 1 + 2 * b))
-    return jnp.where(null, 0, jnp.where(far, far_log_p, jnp.log(jnp.where(far, 1, p))))
+    # The fraction is short on one side of the mean. On the other, it gives 1 - p with a and b swapped.
+    far = odds * (a + 1) > b + 1
+    log_tail = _log_beta_tail(jnp.where(far, a, b), jnp.where(far, b, a), jnp.where(far, odds, 1 / odds))
+    return jnp.where(null, 0, jnp.where(far, log_tail, jnp.log1p(-jnp.exp(jnp.where(far, -1, log_tail)))))
 
 
 def _log_beta_tail(a: Array, b: Array, odds: Array) -> Array:
-    """log I_x(a, b) at x = 1 / (1 + odds), by its continued fraction, which is short in the far tail."""
+    """log I_x(a, b) at x = 1 / (1 + odds), by its continued fraction."""
     x = 1 / (1 + odds)
 
     def fold(rest: Array, m: Array) -> tuple[Array, None]:
-        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
-        even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2))
-        return 1 + odd / (1 + even / rest), None
+        # This is 1 + odd / (1 + even / rest), with the terms' denominators cleared.
+        middle = a + 2 * m + 1
+        lower = rest * middle * (middle + 1)
+        upper = lower + (m + 1) * (b - m - 1) * x
+        return 1 - (a + m) * (a + b + m) * x * lower / ((middle - 1) * middle * upper), None
 
-    fraction, _ = jax.lax.scan(
-        fold, jnp.ones_like(x), jnp.arange(FRACTION_TERMS, dtype=x.dtype), reverse=True
-    )
+    terms = jnp.arange(FRACTION_TERMS, dtype=x.dtype)
+    fraction, _ = jax.lax.scan(fold, jnp.ones_like(x), terms, reverse=True)
     log_beta = gammaln(a) + gammaln(b) - gammaln(a + b)
     return -a * jnp.log1p(odds) - b * jnp.log1p(1 / odds) - jnp.log(a * fraction) - log_beta
 
 
 def null_inflation(statistic: Array, tested: ArrayLike, eligible: Array) -> Array:
     """How many times larger than chi-squared the median eligible statistic is; at least one."""
-    ratios = jnp.where(eligible, statistic / (tested * (1 - 2 / (9 * tested)) ** 3), jnp.nan).ravel()
-    return jnp.maximum(jnp.nanmedian(jnp.concatenate([ratios, jnp.ones(PRIOR_NULL_PAIRS, ratios.dtype)])), 1)
+    ratios, eligible = jnp.broadcast_arrays(statistic / (tested * (1 - 2 / (9 * tested)) ** 3), eligible)
+    ratios, eligible = (jnp.pad(each.ravel(), (0, PRIOR_NULL_PAIRS), constant_values=1) for each in (ratios, eligible))
+    return jnp.maximum(quantiles(ratios, eligible, [0.5])[0], 1)
 
 
 def false_discovery_q(p: Array, tested: Array) -> Array:
     """Benjamini-Hochberg q-values over the entries marked ``tested``; the others get one."""
-    flat = jnp.where(tested, p, jnp.inf).ravel()
-    order = jnp.argsort(flat)
-    bound = flat[order] * jnp.maximum(tested.sum(), 1) / jnp.arange(1, flat.size + 1)
-    q = jnp.minimum(jax.lax.cummin(bound, reverse=True), 1)
-    return jnp.empty_like(q).at[order].set(q).reshape(p.shape)
+    bits = as_integers(jnp.where(tested, p, jnp.inf))
+    ordered = jax.lax.sort(bits.ravel(), is_stable=False)
+    rank = jnp.arange(1, p.size + 1, dtype=p.dtype)
+    bound = jax.lax.bitcast_convert_type(ordered, p.dtype) * jnp.maximum(tested.sum(), 1) / rank
+    return jnp.minimum(jax.lax.cummin(bound, reverse=True), 1)[jnp.searchsorted(ordered, bits)]

@@ -19,6 +19,8 @@ Batch = dict[str, Any]
 Variables = dict[str, Any]
 TEMPERATURE = 0.5
 CAUCHY_SCALE = 0.5
+# A decoder errs alike for several frames running. Counting each frame in full would drown the prior.
+FRAMES_PER_ERROR = 8
 LEAST_LOG_PRIOR = float(np.log(1e-8))
 WEIGHT_DECAY = 1e-6
 
@@ -111,7 +113,8 @@ class Reconstruction:
         variance = self.backbone.settings.variance
         if variance is not None:
             return jnp.sum(errors**2, axis=(-2, -1)) / (2 * variance)
-        return jnp.log1p((errors / (CAUCHY_SCALE * jnp.where(step > 0, step, 1))) ** 2).sum(axis=(-2, -1))
+        relative = errors / (CAUCHY_SCALE * jnp.where(step > 0, step, 1))
+        return jnp.log1p(relative**2).sum(axis=(-2, -1)) / FRAMES_PER_ERROR
 
 
 @dataclass(frozen=True)

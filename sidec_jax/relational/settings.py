@@ -78,7 +78,7 @@ class RelationalSettings:
     variance: float | None = None
     rollout: int = 1
     stretches: int | None = 8
-    steps: int = 4000
+    steps: int = 6000
     batch_size: int = 32
     learning_rate: float = 3e-3
     schedule: str = "cosine"

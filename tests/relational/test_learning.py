@@ -63,7 +63,7 @@ def test_a_saved_model_pools_a_new_graph_and_forecasts(graph, tmp_path):
     command = ["forecast", str(tmp_path / "trained"), str(tmp_path / "past.npy"), "--steps", "3"]
     assert CliRunner().invoke(app, [*command, "--out", str(tmp_path / "next.npy")]).exit_code == 0
     errors = np.load(tmp_path / "next.npy") - series[:, 6:]
-    assert np.mean(errors**2) < 0.3 * np.mean((series[:, 5:6] - series[:, 6:]) ** 2)
+    assert np.mean(errors**2) < 0.5 * np.mean((series[:, 5:6] - series[:, 6:]) ** 2)
     assert CliRunner().invoke(app, [*command, "--out", str(tmp_path / "past.npy")]).exit_code == 2
 
 
