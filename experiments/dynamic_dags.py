@@ -30,7 +30,8 @@ def plot(means: pd.DataFrame, path: Path) -> None:
     for network, axes in panels.items():
         axes.set_xscale("symlog", linthresh=SMOOTHINGS[1], linscale=0.5)
         axes.set(title=f"The {network} network", xlabel="smoothing", ylabel="AUROC, %", xlim=(0, None))
-    figure.legend(*panels["slow"].get_legend_handles_labels(), loc="outside right", frameon=False)
+    lines, labels = panels["slow"].get_legend_handles_labels()
+    figure.legend(lines, labels, loc="outside right center", frameon=False)
     figure.savefig(path, dpi=110)
 
 

@@ -68,7 +68,9 @@ def main() -> None:
         results.to_csv(scratch / "results.csv", index=False)
     table = results.drop(columns="seed").groupby(CASE, sort=False).mean()
     table.insert(1, "published", [benchmark.PUBLISHED_ACCURACY.get(case, np.nan) for case in table.index])
-    table["published mse"] = [benchmark.PUBLISHED_ERRORS.get(case, "-") for case in table.index]
+    table[ERRORS] = table[ERRORS].map("{:.1e}".format)
+    published = (benchmark.PUBLISHED_ERRORS.get(case, ()) for case in table.index)
+    table["published mse"] = [" ".join(f"{error:.1e}" for error in errors) or "-" for errors in published]
     print_table(table.reset_index())
     print(f"Accuracy in %, with the {options.preset} preset. Wrote results.csv to {options.out}.")
 

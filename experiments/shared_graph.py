@@ -20,7 +20,7 @@ def main() -> None:
     use_compilation_cache()
     for seed in options.seeds:
         graph_key, state_key = jax.random.split(jax.random.key(seed))
-        truth = np.asarray(simulators.vascular_graph(graph_key, options.nodes))
+        truth = simulators.vascular_graph(graph_key, options.nodes)
         series, began = simulators.springs(state_key, truth, options.trajectories), time.perf_counter()
         with progress() as report:
             graph = infer(series, "nri", seed, report=report)

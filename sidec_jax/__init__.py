@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from sidec_jax.relational.settings import PAPER_RELATIONAL, RelationalSettings
     from sidec_jax.vde.settings import PAPER_VDE, VdeSettings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "PAPER_RELATIONAL",
     "PAPER_VDE",

@@ -42,8 +42,9 @@ def springs_from(start: Array, graph: Array, frames: int, stiffness: ArrayLike =
 
         def repair() -> tuple[Array, Array]:
             force = jnp.stack([lanes, linear])[..., :nodes] @ coupling
-            bounds = (_largest(part).max(axis=0) for part in (force, force @ coupling))
-            exact = _reintegrate(_may_leave_linear_regime(reach, *bounds, gain), lanes, linear, coupling)
+            strongest, curvature = (_largest(part).max(axis=0) for part in (force, force @ coupling))
+            suspect = _may_leave_linear_regime(reach, strongest, curvature, gain)
+            exact = _reintegrate(suspect, lanes, linear, coupling)
             return exact, _largest(exact[:, :nodes])
 
         # Positions alone bound the forces, loosely but without another product.

@@ -67,6 +67,12 @@ def test_a_stored_graph_of_format_1_opens_whole():
     np.testing.assert_array_equal(graph.selected, CHAIN)
 
 
+def test_a_stored_graph_of_format_2_keeps_its_time_axis():
+    graph = Graph.load(Path(__file__).parent / "stored" / "graph-2-over-time")
+    assert_holds_its_archive(graph, "graph-2-over-time")
+    assert list(graph.times[graph.selected_over_time[:, 0, 1]]) == [1, 2, 3]
+
+
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, RuntimeError])
 def test_an_interrupted_save_leaves_the_earlier_result(graph, tmp_path, monkeypatch, failure):
     graph.save(tmp_path)

@@ -47,9 +47,9 @@ def _activity(run: np.ndarray) -> tuple[int, int, float]:
 def scattered_frames(runs: Sequence[np.ndarray]) -> np.ndarray:
     """Evenly spaced frames of every run, which vary in more ways than as many consecutive ones."""
     sizes, wanted = lengths(runs), max(SCATTERED_FRAMES, FRAMES_PER_COLUMN * runs[0][0].size)
-    chosen = np.arange(len(runs))
+    chosen = list(range(len(runs)))
     if len(runs) > wanted:
-        chosen = by_activity(runs)[np.linspace(0, len(runs) - 1, wanted).astype(int)]
+        chosen = by_activity(runs)[np.linspace(0, len(runs) - 1, wanted).astype(int)].tolist()
     counts = np.minimum(sizes, np.maximum(2, sizes // max(1, sizes.sum() // wanted)))
     spaced = (np.linspace(0, sizes[index] - 1, counts[index]).astype(int) for index in chosen)
     return np.concatenate([copied(runs[index], frames) for index, frames in zip(chosen, spaced, strict=True)])

@@ -31,4 +31,4 @@ def _bends_nowhere(frames: np.ndarray) -> np.ndarray:
         straight = (np.abs(np.diff(steps, axis=0)) < TOLERANCE * np.abs(steps[1:])).all(axis=(1, 2))
         if not straight.any():
             break
-    return straight
+    return np.asarray(straight)

@@ -37,7 +37,7 @@ def read_edges(problem: Problem, fit: Fit, rows: float, threshold: float | None 
     pull = np.linalg.norm(by_node(np.asarray(fit.gradient)[:, :-1]), axis=-1)
     below = pull / (pull.max() or 1) * sizes.min(initial=1, where=sizes > 0) / 2
     largest = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=-1)[..., None], axis=-1)[..., 0]
-    return Edges(largest, np.where(sizes > 0, sizes, below), by_node(selected).any(axis=-1))
+    return Edges(largest, np.where(sizes > 0, sizes, below), by_node(selected).max(axis=-1))
 
 
 def _worth_their_cost(problem: Problem, fit: Fit, rows: float) -> np.ndarray:

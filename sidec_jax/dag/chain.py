@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+Pair = tuple[Array, Array]
+
 
 def chain_step(start: Array, gradient: Array, curvature: Array, springs: Array, l1: Array) -> Array:
     """Minimise g'd + (sum of curvature d^2 + springs (d[k + 1] - d[k])^2) / 2 + l1 |start + d| over d.
@@ -51,12 +53,12 @@ def chain_step(start: Array, gradient: Array, curvature: Array, springs: Array, 
 def _tridiagonal(before: Array, diagonal: Array, after: Array, right: Array) -> Array:
     """Thomas's algorithm for diagonal x[k] - before x[k - 1] - after x[k + 1] = right."""
 
-    def forward(previous: tuple[Array, Array], row: tuple[Array, ...]) -> tuple[tuple[Array, Array], ...]:
+    def forward(previous: Pair, row: tuple[Array, ...]) -> tuple[Pair, Pair]:
         before, diagonal, after, right = row
         pivot = diagonal - before * previous[0]
         return ((after / pivot, (right + before * previous[1]) / pivot),) * 2
 
-    def backward(following: Array, row: tuple[Array, Array]) -> tuple[Array, Array]:
+    def backward(following: Array, row: Pair) -> Pair:
         return (row[1] + row[0] * following,) * 2
 
     zero = jnp.zeros_like(right[0])

@@ -92,7 +92,8 @@ def slice_products(moments: Moments, origin: Array, constant: Array) -> Array:
 
 def least_squares(products: Array, coefficients: Array) -> tuple[Array, Array]:
     """Each variable's mean squared residual, and the gradient of half their sum."""
-    loadings = coefficients - jnp.eye(*coefficients.shape[-2:], dtype=coefficients.dtype)
+    columns, variables = coefficients.shape[-2:]
+    loadings = coefficients - jnp.eye(columns, variables, dtype=coefficients.dtype)
     gradient = products @ loadings
     return (loadings * gradient).sum(axis=(-3, -2)), gradient
 

@@ -7,7 +7,7 @@ cheaper, and its error answers to sparsity and smoothing in the same way.
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -121,13 +121,16 @@ def choose_penalties(folds: Folds, settings: DagSettings, distance: Distance) ->
     slices = len(problem.shares)
     if slices == 1:
         return best
-    sparsity, start = float(best.penalties.same_step), np.repeat(best.coefficients, slices, axis=1)
+    sparsity, start = (
+        np.asarray(best.penalties.same_step).item(),
+        np.repeat(best.coefficients, slices, axis=1),
+    )
     noise = _noise_level(folds, best)
     if settings.penalty is None:  # edges that cancel over time must not be ruled out before they are tried
         sparsity = min(sparsity, noise)
     smoothings = smoothing_grid(problem) if settings.smoothing is None else [settings.smoothing]
     best = _best_along(folds, [penalties(sparsity, each) for each in smoothings], distance, start)
-    again = falling_from(2 * noise * np.sqrt(slices), float(best.penalties.smoothing))
+    again = falling_from(2 * noise * np.sqrt(slices), np.asarray(best.penalties.smoothing).item())
     return _best_along(folds, again, distance, best.coefficients)
 
 
@@ -144,7 +147,7 @@ def _noise_level(folds: Folds, fit: Validated) -> float:
     return 2 * float(np.sqrt(np.median(folds.problem.variances) * np.median(fit.residuals) / folds.rows))
 
 
-def _best_along(folds: Folds, path: Iterable[Penalties], distance: Distance, start: Array) -> Validated:
+def _best_along(folds: Folds, path: Iterable[Penalties], distance: Distance, start: Any) -> Validated:
     best, worse = None, 0
     for penalties in path:
         found = cross_validate(folds, penalties, distance, start)

@@ -130,7 +130,7 @@ def _slicing(data: Trajectories, lags: int, window: int | None) -> Slicing:
 
 def _matrices(edges: Edges, shares: np.ndarray, slicing: Slicing, varying: bool) -> dict[str, Any]:
     """A pair's weight and lag are those of its strongest lag, among the selected ones if there are any."""
-    selected = edges.selected.any(axis=0)
+    selected = edges.selected.max(axis=0)
     evidence = edges.scores.copy()
     evidence[:, 0] *= SAME_STEP_WORTH if slicing.lags else 1
     strength, lag_weights = np.tensordot(shares, evidence, 1), np.tensordot(shares, edges.weights, 1)

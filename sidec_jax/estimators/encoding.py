@@ -23,7 +23,7 @@ def train_encoder(data: Trajectories, settings: VdeSettings, seed: int, report: 
     from sidec_jax.vde.encoding import encode, sample_pairs
     from sidec_jax.vde.fit import fit_encoders
 
-    long_enough = np.flatnonzero(lengths(data.runs) > settings.tau)
+    long_enough = np.flatnonzero(lengths(data.runs) > settings.tau).tolist()
     runs = data.runs if len(long_enough) == len(data.runs) else [data.runs[index] for index in long_enough]
     if not runs:
         raise InputError(f"Too few rows: tau is {settings.tau}, and no trajectory is longer than that.")

@@ -19,7 +19,9 @@ def ridge(like: Array) -> float:
 def regular_correlation(covariance: Array) -> Array:
     """The correlation matrix plus a ridge. A constant column is uncorrelated with all others."""
     scale = jax.lax.rsqrt(positive_or_one(jnp.diag(covariance)))
-    return jnp.where(jnp.eye(len(scale), dtype=bool), 1 + ridge(covariance), covariance * scale[:, None] * scale)
+    return jnp.where(
+        jnp.eye(len(scale), dtype=bool), 1 + ridge(covariance), covariance * scale[:, None] * scale
+    )
 
 
 def inverse(matrices: Array) -> Array:

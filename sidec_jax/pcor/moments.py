@@ -8,7 +8,8 @@ import jax.numpy as jnp
 from jax import Array
 
 # Below this width, one product is faster than the smaller ones that would exploit its symmetry.
-SMALLEST_SPLIT = 192
+SMALLEST_SPLIT = 400
+ROWS_PER_BLOCK = 1024
 
 
 class Moments(NamedTuple):
@@ -40,6 +41,21 @@ def positive_or_one(values: Array) -> Array:
 def row_moments(rows: Array, weights: Array) -> Moments:
     """Moments of ``(row, column)`` values. A row of weight zero is ignored, whatever it holds."""
     chex.assert_shape(rows, (weights.shape[0], None))
+    count, width = rows.shape
+    # On a CPU, a block that fits the cache is centred, transposed and multiplied before the next is read.
+    blocks = count // max(ROWS_PER_BLOCK, 2 * width) if jax.default_backend() == "cpu" else 1
+    if blocks < 2:
+        return _block_moments(rows, weights)
+    spare = -count % blocks
+    rows = jnp.pad(rows, ((0, spare), (0, 0))).reshape(blocks, -1, width)
+    weights = jnp.pad(weights, (0, spare)).reshape(blocks, -1)
+    empty = Moments(*(jnp.zeros(shape, rows.dtype) for shape in [(), (), (width,), (width, width)]))
+    return jax.lax.scan(
+        lambda total, block: (merge(total, _block_moments(*block)), None), empty, (rows, weights)
+    )[0]
+
+
+def _block_moments(rows: Array, weights: Array) -> Moments:
     used = weights > 0
     rows = jnp.where(used[:, None], rows, 0)
     weights = weights.astype(rows.dtype)
@@ -55,11 +71,15 @@ def transposed(matrix: Array) -> Array:
 
 def gram(rows: Array) -> Array:
     """``rows.T @ rows``, with about half the work."""
-    if rows.shape[1] < SMALLEST_SPLIT:
-        return transposed(rows) @ rows
-    left, right = jnp.array_split(rows, 2, axis=1)
-    cross = transposed(left) @ right
-    return jnp.block([[gram(left), cross], [cross.T, gram(right)]])
+    return _outer(transposed(rows))
+
+
+def _outer(columns: Array) -> Array:
+    if len(columns) < SMALLEST_SPLIT:
+        return columns @ columns.T
+    upper, lower = jnp.array_split(columns, 2)
+    cross = upper @ lower.T
+    return jnp.block([[_outer(upper), cross], [cross.T, _outer(lower)]])
 
 
 def merge(first: Moments, second: Moments) -> Moments:

@@ -10,7 +10,9 @@ from jax.typing import ArrayLike
 
 
 def as_integers(values: Array) -> Array:
-    return jax.lax.bitcast_convert_type(jnp.abs(jax.lax.stop_gradient(values)), f"int{8 * values.dtype.itemsize}")
+    return jax.lax.bitcast_convert_type(
+        jnp.abs(jax.lax.stop_gradient(values)), f"int{8 * values.dtype.itemsize}"
+    )
 
 
 def ranked(values: Array, where: ArrayLike, ranks: Array) -> Array:

@@ -65,7 +65,11 @@ def _blocks(moments: Moments) -> tuple[Array, Array, Array]:
     scatter, nodes = moments.scatter, len(moments.scatter) // 2
     scale = jax.lax.rsqrt(positive_or_one(jnp.diag(scatter)))
     cross = scatter[:nodes, nodes:] * scale[:nodes, None] * scale[nodes:]
-    return regular_correlation(scatter[:nodes, :nodes]), cross, jnp.full(nodes, 1 + ridge(scatter), cross.dtype)
+    return (
+        regular_correlation(scatter[:nodes, :nodes]),
+        cross,
+        jnp.full(nodes, 1 + ridge(scatter), cross.dtype),
+    )
 
 
 def _from_precision(precision: Array) -> Array:

@@ -65,7 +65,9 @@ def _log_beta_tail(a: Array, b: Array, odds: Array) -> Array:
 def null_inflation(statistic: Array, tested: ArrayLike, eligible: Array) -> Array:
     """How many times larger than chi-squared the median eligible statistic is; at least one."""
     ratios, eligible = jnp.broadcast_arrays(statistic / (tested * (1 - 2 / (9 * tested)) ** 3), eligible)
-    ratios, eligible = (jnp.pad(each.ravel(), (0, PRIOR_NULL_PAIRS), constant_values=1) for each in (ratios, eligible))
+    ratios, eligible = (
+        jnp.pad(each.ravel(), (0, PRIOR_NULL_PAIRS), constant_values=1) for each in (ratios, eligible)
+    )
     return jnp.maximum(quantiles(ratios, eligible, [0.5])[0], 1)
 
 

@@ -119,7 +119,7 @@ class Reconstruction:
 
 @dataclass(frozen=True)
 class Classification:
-    """The prior network's cross-entropy against ``labels``. ``classes`` holds its class for each edge type."""
+    """The prior network's cross-entropy against ``labels``. ``classes`` maps edge types to its own."""
 
     network: PriorNetwork
     classes: tuple[int, ...]

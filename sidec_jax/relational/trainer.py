@@ -99,9 +99,9 @@ class Trainer:
         if stage and (saved := stage.latest_step()):
             state = stage.load_step(saved, like=state)
         for check in np.unique(np.ceil(np.linspace(0, steps, settings.checks + 1)).astype(int)).tolist():
-            if check <= state.count:
+            if check <= state.taken:
                 continue
-            while (done := int(state.count)) < check:
+            while (done := int(state.taken)) < check:
                 self.report(f"Training {name}", done / steps)
                 until = min(check, done + PROGRESS_STEPS)
                 state = train_until(key, state, training, step, until, steps, objective, schedule)

@@ -29,7 +29,7 @@ class TrainState(NamedTuple):
 
     variables: Variables
     optimiser: optax.OptState
-    count: Array
+    taken: Array
     best: Variables
     best_error: Array
 
@@ -57,7 +57,7 @@ def train_until(
     """
 
     def update(state: TrainState) -> TrainState:
-        batch_key, loss_key = jax.random.split(jax.random.fold_in(key, state.count))
+        batch_key, loss_key = jax.random.split(jax.random.fold_in(key, state.taken))
         rows = jax.random.randint(batch_key, (schedule.batch_size,), 0, len(data["series"]), jnp.int32)
         batch = {name: values[rows] for name, values in data.items()}
 
@@ -66,9 +66,9 @@ def train_until(
 
         gradient, statistics = jax.grad(loss, has_aux=True)(state.variables["params"])
         direction, adam = optax.scale_by_adam().update(gradient, state.optimiser)
-        rate = schedule.rate((state.count + 0.5) / total)
+        rate = schedule.rate((state.taken + 0.5) / total)
         params = jax.tree.map(lambda old, move: old - rate * move, state.variables["params"], direction)
         variables = {"params": params, "batch_stats": statistics}
-        return state._replace(variables=variables, optimiser=adam, count=state.count + 1)
+        return state._replace(variables=variables, optimiser=adam, taken=state.taken + 1)
 
-    return jax.lax.while_loop(lambda state: state.count < until, update, state)
+    return jax.lax.while_loop(lambda state: state.taken < until, update, state)

@@ -139,7 +139,7 @@ def draw_timeline(axes: Axes, graph: Graph) -> None:
     """A bar wherever an edge is selected, for the strongest edges, those that change first."""
     assert graph.times is not None and graph.selected_over_time is not None
     pairs = np.argwhere(graph.selected)
-    steady = graph.selected_over_time.all(axis=0)[tuple(pairs.T)]
+    steady = graph.selected_over_time.min(axis=0)[tuple(pairs.T)]
     shown = pairs[np.lexsort([-graph.scores[tuple(pairs.T)], steady])[:MOST_BARS]].tolist()
     width = graph.times[1] - graph.times[0]
     for row, (source, target) in enumerate(shown):

@@ -86,7 +86,9 @@ def test_the_published_loss_is_squared_error_plus_divergence(rng, decoder, resta
     squares = np.sum(
         (np.asarray(objective.predict(variables, series[:, :-1], STEP, observed, edges)) - series[:, 1:]) ** 2
     )
-    divergence = special.rel_entr(special.softmax(np.asarray(logits), axis=-1), np.maximum(np.exp(log_prior), 1e-8))
+    divergence = special.rel_entr(
+        special.softmax(np.asarray(logits), axis=-1), np.maximum(np.exp(log_prior), 1e-8)
+    )
     assert loss == pytest.approx(
         (squares / 1e-4 + divergence[:, ~np.eye(4, dtype=bool)].sum()) / 12, rel=1e-3
     )
