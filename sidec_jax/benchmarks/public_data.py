@@ -37,7 +37,7 @@ def _subjects(folder: Path) -> list[Problem]:
 
 
 _DREAM4 = "dream4/insilico_size100_{}_timeseries.tsv", "dream4/DREAM4_GoldStandard_InSilico_Size100_{}.tsv"
-_FILES = {
+FILES = {
     "dream4": ([(_DREAM4[0].format(network), _DREAM4[1].format(network)) for network in range(1, 6)], 1),
     "fmri-pooled": ([("fmri/sim3.mat", "fmri/sim3.mat")], 1),
     "rivers": ([("rivers/rivers_ts_flood.csv", "rivers/truth.csv")], 3),
@@ -49,7 +49,7 @@ _FILES = {
     "server": ([("it_monitoring/preprocessed_1.csv", "it_monitoring/structure.txt")], 1),
 }
 SETS: dict[str, Callable[[Path], list[Problem]]] = {
-    name: partial(_from_files, name, files, lags) for name, (files, lags) in _FILES.items()
+    name: partial(_from_files, name, files, lags) for name, (files, lags) in FILES.items()
 } | {"fmri-single": _subjects}
 
 

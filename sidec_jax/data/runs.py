@@ -3,6 +3,8 @@
 import mmap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,17 @@ def derive(runs: Sequence[np.ndarray], function: Callable[[np.ndarray], np.ndarr
     originals = undisturbed(runs)
     small = sum(run.size for run in originals) <= LARGEST_COPY or len(runs) == 1
     return list(map(function, runs)) if small else Derived(runs, function)
+
+
+def stored(pieces: Iterator[np.ndarray], frames: int) -> np.ndarray:
+    """About ``frames`` frames, end to end: in memory if they are few, else mapped from a temporary file."""
+    first = next(pieces)
+    if frames * first[0].size <= LARGEST_COPY:
+        return np.concatenate([first, *pieces])
+    with TemporaryFile() as file:
+        for piece in chain([first], pieces):
+            piece.tofile(file)
+        return np.asarray(np.memmap(file, first.dtype, "r")).reshape(-1, *first.shape[1:])
 
 
 def undisturbed(runs: Sequence[np.ndarray]) -> Sequence[np.ndarray]:

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from sidec_jax.auto.sample import end_to_end, sample_runs
-from sidec_jax.data.runs import lengths
+from sidec_jax.data.runs import lengths, stored
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import InputError
 from sidec_jax.terminal import Report
@@ -38,15 +38,19 @@ def train_encoder(data: Trajectories, settings: VdeSettings, seed: int, report: 
 
 
 def encoded(data: Trajectories, encode_fn: EncodeFn) -> Trajectories:
-    """A node that is missing in a frame stays missing, whatever the function makes of NaN."""
-    parts = []
-    for chunk in data.chunks(0):
-        latents = np.asarray(encode_fn(chunk), float)
-        if latents.ndim not in (3, 4) or latents.shape[:3] != chunk.shape[:3]:
-            raise InputError(
-                f"The encoder turned shape {chunk.shape} into {latents.shape}. Only the last axis may change."
-            )
-        missing = np.isnan(chunk[0]).any(axis=-1, keepdims=True)
-        parts.append(np.where(missing, np.nan, latents.reshape(*missing.shape[:2], -1)))
-    runs = np.split(np.concatenate(parts), np.cumsum(lengths(data.runs)))[:-1]
-    return replace(data, runs=runs, feature_names=())
+    """A node that is missing in a frame stays missing, whatever the function makes of NaN.
+
+    The latents of large data wait in a temporary file, so that no frame is encoded twice.
+    """
+    runs = stored(map(partial(_encode_chunk, encode_fn), data.chunks(0)), data.frames)
+    return replace(data, runs=np.split(runs, np.cumsum(lengths(data.runs)))[:-1], feature_names=())
+
+
+def _encode_chunk(encode_fn: EncodeFn, chunk: np.ndarray) -> np.ndarray:
+    latents = np.asarray(encode_fn(chunk), float)
+    if latents.ndim not in (3, 4) or latents.shape[:3] != chunk.shape[:3]:
+        raise InputError(
+            f"The encoder turned shape {chunk.shape} into {latents.shape}. Only the last axis may change."
+        )
+    missing = np.isnan(chunk[0]).any(axis=-1, keepdims=True)
+    return np.where(missing, np.nan, latents.reshape(*missing.shape[:2], -1))

@@ -1,0 +1,70 @@
+"""Train an encoder through the block PCOR kernel, without labels, on springs seen through 32 noisy sensors.
+
+It learns the latents in which other nodes add most to a node's forecast. All encoders are then judged on
+graphs that none of them has seen.
+"""
+
+import argparse
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from sidec_jax import VdeSettings, load
+from sidec_jax.benchmarks.gradients import minimise, paired_table
+from sidec_jax.core import edge_scores
+from sidec_jax.estimators.encoding import train_encoder
+from sidec_jax.terminal import print_table, short_errors, silent, use_compilation_cache
+from sidec_jax.vde.model import Perceptron
+from simulators.catalogue import DATASETS
+
+NODES, FRAMES, TRAINING_GRAPHS = 8, 49, 32
+
+
+@partial(jax.jit, static_argnums=(1, 2))
+def draw(key: Array, graphs: int, trajectories: int) -> tuple[Array, Array]:
+    def one(key: Array) -> tuple[Array, Array]:
+        graph_key, data_key = jax.random.split(key)
+        graph = DATASETS["VN_SP_SENSED"].graph(graph_key, NODES)
+        return graph, DATASETS["VN_SP_SENSED"].simulate(data_key, graph, trajectories, FRAMES)
+
+    return jax.vmap(one)(jax.random.split(key, graphs))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"seed": 0, "latents": 2, "trajectories": 20, "steps": 1000, "graphs": 40}.items():
+        parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
+    options = parser.parse_args()
+    use_compilation_cache()
+    training_key, test_key, weight_key, batch_key = jax.random.split(jax.random.key(options.seed), 4)
+    _, training = draw(training_key, TRAINING_GRAPHS, options.trajectories)
+    network = Perceptron(32, options.latents, dropout=0)
+    encode: Any = partial(network.apply, training=False)
+
+    def loss(parameters: Any, key: Array) -> Array:
+        # A squared score is rows * log(1 + effect): the information that the source adds.
+        scores = edge_scores(jax.random.choice(key, training), partial(encode, parameters))
+        return -jnp.mean(scores**2)
+
+    untrained = network.init(weight_key, training[0, 0], training=False)
+    runs = training.reshape(-1, *training.shape[2:])
+    components = jnp.linalg.eigh(jnp.cov(runs.reshape(-1, runs.shape[-1]).T))[1][:, -options.latents :]
+    vde = VdeSettings(latents=options.latents, learning_rate=3e-3)
+    encoders = {
+        "raw sensors": None,
+        "untrained": partial(encode, untrained),
+        "principal components": lambda sensors: sensors @ components,
+        "VDE": train_encoder(load(runs), vde, options.seed, silent),
+        "through the kernel": partial(encode, minimise(loss, untrained, batch_key, options.steps, 3e-3)),
+    }
+    graphs, test = draw(test_key, options.graphs, options.trajectories)
+    scores = {name: jax.lax.map(partial(edge_scores, encoder=each), test) for name, each in encoders.items()}
+    print_table(paired_table(scores, graphs))
+
+
+if __name__ == "__main__":
+    with short_errors(), jax.enable_x64(True):
+        main()
