@@ -94,7 +94,13 @@ def test_bad_input_exits_with_status_2_and_a_short_message(line, message):
     assert not Path("out").exists()
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_graph_per_step_is_written_only_as_an_archive():
+    assert sidec("simulate fast-dag --nodes 4 --trajectories 6 --frames 5 --out data.npz").exit_code == 0
+    assert np.load("data.npz")["graph"].shape == (5, 4, 4) and load("data.npz").frames == 30
+    assert "end in .npz" in sidec("simulate fast-dag --nodes 4 --trajectories 6 --frames 5 --out a").output
+
+
+@pytest.mark.parametrize("system", [system for system in SYSTEMS if not system.endswith("-dag")])
 def test_every_simulator_writes_both_layouts(system):
     for out in "data.npz", "folder":
         assert sidec(f"simulate {system} --trajectories 6 --frames 5 --noise 1 --out {out}").exit_code == 0

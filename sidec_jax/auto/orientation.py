@@ -12,6 +12,7 @@ from sidec_jax.auto.selection import Model
 
 LINKS_PER_NODE = 4
 MOST_CELLS = 2**22
+CELLS_PER_BATCH = 2**15
 # The usual two-term approximation of negentropy: a log cosh term for tails, and an odd term for skew.
 TAIL_WEIGHT, GAUSSIAN_LOG_COSH, SKEW_WEIGHT = 79.047, 0.37457, 7.4129
 
@@ -26,15 +27,17 @@ def orient(rows: Rows, model: Model) -> np.ndarray:
     first, second = np.nonzero(np.triu(correlation**2 * len(residual) > 4, 1))
     strongest = np.argsort(-np.abs(correlation[first, second]), kind="stable")[: LINKS_PER_NODE * rows.nodes]
     first, second = first[strongest], second[strongest]
-    residual = residual[: MOST_CELLS // max(1, len(first))]
-    alone = _negentropy(residual)
+    series = np.ascontiguousarray(residual[: MOST_CELLS // max(1, len(first))].T)
+    series -= series.mean(axis=1, keepdims=True)
+    alone = _negentropy(series)
 
     def fit(cause: np.ndarray, effect: np.ndarray) -> np.ndarray:
-        return alone[cause] + _negentropy(
-            residual[:, effect] - correlation[cause, effect] * residual[:, cause]
-        )
+        return alone[cause] + _negentropy(series[effect] - correlation[cause, effect, None] * series[cause])
 
-    odds[first, second] = len(residual) * (fit(first, second) - fit(second, first))
+    batch = max(1, CELLS_PER_BATCH // series.shape[1])
+    for start in range(0, len(first), batch):
+        one, other = first[start : start + batch], second[start : start + batch]
+        odds[one, other] = series.shape[1] * (fit(one, other) - fit(other, one))
     return odds - odds.T
 
 
@@ -43,7 +46,9 @@ def _standardised(values: np.ndarray) -> np.ndarray:
     return values / np.maximum(values.std(axis=0), 1e-12)
 
 
-def _negentropy(values: np.ndarray) -> np.ndarray:
-    unit = _standardised(values)
-    tails = np.log(np.cosh(unit.clip(-50, 50))).mean(axis=0) - GAUSSIAN_LOG_COSH
-    return TAIL_WEIGHT * tails**2 + SKEW_WEIGHT * (unit * np.exp(-(unit**2) / 2)).mean(axis=0) ** 2
+def _negentropy(centred: np.ndarray) -> np.ndarray:
+    """Of each row."""
+    count = centred.shape[1]
+    unit = centred / np.maximum(np.sqrt(np.vecdot(centred, centred) / count), 1e-12)[:, None]
+    tails = np.log(np.cosh(unit.clip(-50, 50))).mean(axis=1) - GAUSSIAN_LOG_COSH
+    return TAIL_WEIGHT * tails**2 + SKEW_WEIGHT * (np.vecdot(unit, np.exp(-0.5 * unit**2)) / count) ** 2

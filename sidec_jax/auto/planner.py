@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidec_jax.auto.budget import unaffordable
 from sidec_jax.auto.conditioning import (
     TRUSTED,
     choose_conditioning,
@@ -68,7 +69,7 @@ def make_plan(
         np.ones(nodes) if design.weighting.decay > 2 else variance_inflation(design, scattered_frames(runs))
     )
     collinear = collinear_nodes(inflation)
-    given = _as_decisions(choices, BY_USER)
+    given = unaffordable(*design.origin.shape) | _as_decisions(choices, BY_USER)
     if not collinear.any() and is_deterministic(rows):
         given = _as_decisions(DETERMINISTIC, "One linear map explains the steps almost exactly.") | given
     else:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.optimize import minimize_scalar
 
 from sidec_jax.auto.plan import Decision, Design
@@ -27,6 +28,7 @@ THRESHOLD = 15.0
 FEWEST_RUNS_TO_COMPARE = 4
 SHARED = 0.6
 PROMINENCE = 6.0
+CELLS_PER_BATCH = 2**14
 
 
 class Drift(NamedTuple):
@@ -54,6 +56,8 @@ class Drift(NamedTuple):
         columns = np.array(run, float).reshape(len(run), -1)
         columns -= np.fmax.reduce(columns)  # a large offset would cost the fit its accuracy
         seen = ~np.isnan(columns)
+        if seen.all():
+            return (columns - basis @ (np.linalg.pinv(basis) @ columns)).reshape(run.shape)
         usual = seen.any(axis=1)
         alike = (seen == usual[:, None]).all(axis=0)
         for frames, group in [
@@ -132,11 +136,15 @@ def _is_shared(drift: Drift, sample: Sequence[np.ndarray]) -> bool:
 
 def _own_residual(series: np.ndarray, weights: np.ndarray, lags: int) -> np.ndarray:
     """Each column's residual variance, given its own past."""
-    columns = np.nan_to_num(series.reshape(len(series), -1)).T
-    windows = np.stack([columns[:, start : start + len(weights)] for start in range(lags + 1)], axis=1)
-    windows -= (windows @ weights / weights.sum())[..., None]
-    windows *= np.sqrt(weights / weights.sum())
-    covariance = windows @ windows.mT
+    columns = np.ascontiguousarray(series.reshape(len(series), -1).T)
+    columns[np.isnan(columns)] = 0
+    shares, covariance = weights / weights.sum(), np.empty((len(columns), lags + 1, lags + 1))
+    batch, root = max(1, CELLS_PER_BATCH // len(series)), np.sqrt(shares)
+    for start in range(0, len(columns), batch):
+        windows = sliding_window_view(columns[start : start + batch], len(weights), axis=1).copy()
+        windows -= (windows @ shares)[..., None]
+        windows *= root
+        covariance[start : start + batch] = np.vecdot(windows[:, :, None], windows[:, None])
     ridge = 1e-10 * covariance[:, -1:, -1:] + 1e-30
     return np.linalg.cholesky(covariance + ridge * np.eye(lags + 1))[:, -1, -1] ** 2
 

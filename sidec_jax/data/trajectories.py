@@ -16,7 +16,7 @@ from sidec_jax.errors import InputError, some
 from sidec_jax.limits import check_size
 
 CELLS_PER_CHUNK = 2**21
-# With fewer frames in a chunk, merging wide moments would cost more than computing them.
+# With fewer frames in a chunk than this, or than columns, merging moments would cost more than taking them.
 FEWEST_FRAMES = 2048
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -93,7 +93,8 @@ class Trajectories:
         Runs are laid end to end with ``reach`` gaps between them, which no row can bridge. Few piece
         lengths exist, so data of a new length rarely needs a new compilation.
         """
-        most = max(FEWEST_FRAMES, CELLS_PER_CHUNK // (self.nodes * self.features))
+        columns = self.nodes * self.features
+        most = max(FEWEST_FRAMES, columns, CELLS_PER_CHUNK // columns)
         wanted = min(self.frames + reach * (len(self.runs) - 1), most)
         grain = max(256, 2 ** (wanted.bit_length() - 2))
         shape = (reach + max(1, -(-wanted // grain)) * grain, self.nodes, self.features)

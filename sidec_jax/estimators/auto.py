@@ -15,7 +15,7 @@ from sidec_jax.estimators.base import Prepared, Request
 from sidec_jax.terminal import Report
 
 # On a problem this narrow, optimising the machine code takes far longer than running it unoptimised.
-NARROW = 400
+NARROW, FEW_NODES = 400, 128
 
 _weigh = jax.jit(weigh_evidence)
 _weigh_narrow = jax.jit(weigh_evidence, compiler_options={"xla_backend_optimization_level": 0})
@@ -39,11 +39,12 @@ def repair_and_plan(
 def prepare_auto(data: Trajectories, request: Request) -> Prepared:
     data, plan, decisions = repair_and_plan(data, request.choices, request.allowed, request.report)
     lags = plan.design.lags
-    narrow = plan.design.origin.size * lags <= NARROW and jax.default_backend() == "cpu"
+    narrow = plan.design.origin.size * lags <= NARROW and data.nodes <= FEW_NODES
+    weigh = _weigh_narrow if narrow and jax.default_backend() == "cpu" else _weigh
 
     def apply(data: Trajectories) -> dict[str, Any]:
         moments = request.moments(accumulate, data.chunks(lags), plan.design)
-        return (_weigh_narrow if narrow else _weigh)(plan, moments, request.fdr, request.min_effect)._asdict()
+        return weigh(plan, moments, request.fdr, request.min_effect)._asdict()
 
     choices = {name: decision._asdict() for name, decision in decisions.items()}
     return Prepared(data, apply, lags, {"min_effect": float(request.min_effect), "choices": choices})

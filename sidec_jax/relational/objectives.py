@@ -19,8 +19,9 @@ Batch = dict[str, Any]
 Variables = dict[str, Any]
 TEMPERATURE = 0.5
 CAUCHY_SCALE = 0.5
-# A decoder errs alike for several frames running. Counting each frame in full would drown the prior.
-FRAMES_PER_ERROR = 8
+# A decoder errs alike for several frames running, so a window counts as at most this many.
+# Counting every frame would drown the prior.
+ERRORS_PER_WINDOW = 6
 LEAST_LOG_PRIOR = float(np.log(1e-8))
 WEIGHT_DECAY = 1e-6
 
@@ -106,7 +107,8 @@ class Reconstruction:
             variables, stretches[:, :-1], step, observed, edges.repeat(len(starts), axis=0)
         )
         surprise = self._surprise(forecasts - stretches[:, 1:], step).reshape(len(series), -1, length)
-        return last * surprise.mean(where=frames[:, 1:] <= last)
+        counted = min(last, ERRORS_PER_WINDOW) if settings.variance is None else last
+        return counted * surprise.mean(where=frames[:, 1:] <= last)
 
     def _surprise(self, errors: Array, step: Array) -> Array:
         """The negative log likelihood of each frame, up to a constant."""
@@ -114,7 +116,7 @@ class Reconstruction:
         if variance is not None:
             return jnp.sum(errors**2, axis=(-2, -1)) / (2 * variance)
         relative = errors / (CAUCHY_SCALE * jnp.where(step > 0, step, 1))
-        return jnp.log1p(relative**2).sum(axis=(-2, -1)) / FRAMES_PER_ERROR
+        return jnp.log1p(relative**2).sum(axis=(-2, -1))
 
 
 @dataclass(frozen=True)

@@ -49,3 +49,23 @@ def test_forward_selection_matches_brute_force(autoregression, rng):
             assert columns[step] == min(
                 set(range(8)) - set(before), key=lambda j: error(target, [*before, j])
             )
+
+
+def test_the_plan_drops_what_its_memory_budget_cannot_hold_unless_asked(chain, monkeypatch):
+    monkeypatch.setattr("sidec_jax.auto.budget.BUDGET_GIB", 0)
+    plan, decisions, _ = make_plan([chain[..., None]], Choices(nonlinear=True))
+    assert plan.same_step is None and "budget" in decisions["same_step"].reason
+    assert decisions["nonlinear"].value
+
+
+@pytest.mark.parametrize(
+    ("memory", "lag", "source", "expected"), [(0.5, 1, 0, 1), (0, 6, 0, 6), (0.95, 5, 0, 5), (0, 4, 1, 4)]
+)
+def test_the_cheap_look_at_wide_data_misses_no_delay(
+    autoregression, monkeypatch, memory, lag, source, expected
+):
+    coefficients = np.zeros((6, 5, 5))
+    coefficients[0], coefficients[lag - 1, source, 1] = memory * np.eye(5), 0.4
+    monkeypatch.setattr("sidec_jax.auto.lag_order.CHEAP_PRODUCTS", 0)
+    lags = make_plan([autoregression(coefficients, 1500)[..., None]]).decisions["lags"]
+    assert lags.value == expected and ("second lag adds nothing" in lags.reason) == (expected == 1)

@@ -93,11 +93,11 @@ def test_the_published_loss_is_squared_error_plus_divergence(rng, decoder, resta
         (squares / 1e-4 + divergence[:, ~np.eye(4, dtype=bool)].sum()) / 12, rel=1e-3
     )
 
-    def guided(log_prior):
+    def guided(series):
         relaxed = Reconstruction(Nri(replace(objective.backbone.settings, variance=1e30)))
         return relaxed.loss(variables, KEY, {"series": series, "log_prior": log_prior}, STEP)[0]
 
-    assert jax.jit(guided)(log_prior) == pytest.approx(
+    assert jax.jit(guided)(series) == pytest.approx(
         divergence[:, ~np.eye(4, dtype=bool)].sum() / 12, rel=1e-3
     )
 
