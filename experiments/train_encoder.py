@@ -1,7 +1,7 @@
 """Train an encoder through the block PCOR kernel, without labels, on springs seen through 32 noisy sensors.
 
-It learns the latents in which other nodes add most to a node's forecast. All encoders are then judged on
-graphs that none of them has seen.
+It learns the latents in which the pairs' scores spread most, so that a few stand out. All encoders are
+then judged on graphs that none of them has seen.
 """
 
 import argparse
@@ -45,9 +45,9 @@ def main() -> None:
     encode: Any = partial(network.apply, training=False)
 
     def loss(parameters: Any, key: Array) -> Array:
-        # A squared score is rows * log(1 + effect): the information that the source adds.
+        # Raising the mean score instead would reward latents that hide a node's own state.
         scores = edge_scores(jax.random.choice(key, training), partial(encode, parameters))
-        return -jnp.mean(scores**2)
+        return -jnp.var(scores, where=~jnp.eye(NODES, dtype=bool))
 
     untrained = network.init(weight_key, training[0, 0], training=False)
     runs = training.reshape(-1, *training.shape[2:])

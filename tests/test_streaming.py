@@ -87,7 +87,7 @@ def test_nearby_lengths_share_their_compiled_programs(autoregression, caplog):
         return sum(record.getMessage().startswith("Compiling") for record in caplog.records)
 
     assert 0 < compilations(series[:800]) <= 5
-    assert compilations(series[:901]) == compilations(series, fdr=0.1, sources=["0", "1"]) == 0
+    assert compilations(series[:901]) == compilations(series, fdr=0.1) == 0
     assert compilations([series[:300], series[300:990]]) == 0
 
 

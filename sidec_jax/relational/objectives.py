@@ -22,6 +22,8 @@ CAUCHY_SCALE = 0.5
 # A decoder errs alike for several frames running, so a window counts as at most this many.
 # Counting every frame would drown the prior.
 ERRORS_PER_WINDOW = 6
+# But under a flat prior it takes every frame to set the types apart, until this share of training is done.
+SEPARATED = 0.25
 LEAST_LOG_PRIOR = float(np.log(1e-8))
 WEIGHT_DECAY = 1e-6
 
@@ -32,7 +34,7 @@ class Objective(Protocol):
     def init(self, key: Array, batch: Batch, step: Array) -> Variables: ...
 
     def loss(self, variables: Variables, key: Array, batch: Batch, step: Array) -> tuple[Array, Any]:
-        """Also returns the new batch statistics."""
+        """Also returns the new batch statistics. ``batch["progress"]`` is the share of training done."""
 
     def validate(self, variables: Variables, batch: Batch, step: Array) -> Array:
         """An error per window."""
@@ -81,6 +83,9 @@ class Reconstruction:
         log_prior = jnp.maximum(batch.get("log_prior", -np.log(settings.types)), LEAST_LOG_PRIOR)
         divergence = _over_pairs(jnp.sum(jnp.exp(log_q) * (log_q - log_prior), axis=-1)).mean()
         error = self._training_error(variables, time_key, series, step, edges)
+        if settings.variance is None:
+            separated = "log_prior" in batch or batch["progress"] > SEPARATED
+            error *= jnp.where(separated, min(1, ERRORS_PER_WINDOW / (series.shape[1] - 1)), 1)
         return (error + divergence) / series.shape[2], updated["batch_stats"], logits
 
     def validate(self, variables: Variables, batch: Batch, step: Array) -> Array:
@@ -107,8 +112,7 @@ class Reconstruction:
             variables, stretches[:, :-1], step, observed, edges.repeat(len(starts), axis=0)
         )
         surprise = self._surprise(forecasts - stretches[:, 1:], step).reshape(len(series), -1, length)
-        counted = min(last, ERRORS_PER_WINDOW) if settings.variance is None else last
-        return counted * surprise.mean(where=frames[:, 1:] <= last)
+        return last * surprise.mean(where=frames[:, 1:] <= last)
 
     def _surprise(self, errors: Array, step: Array) -> Array:
         """The negative log likelihood of each frame, up to a constant."""

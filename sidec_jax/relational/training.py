@@ -59,14 +59,15 @@ def train_until(
     def update(state: TrainState) -> TrainState:
         batch_key, loss_key = jax.random.split(jax.random.fold_in(key, state.taken))
         rows = jax.random.randint(batch_key, (schedule.batch_size,), 0, len(data["series"]), jnp.int32)
-        batch = {name: values[rows] for name, values in data.items()}
+        progress = (state.taken + 0.5) / total
+        batch = {name: values[rows] for name, values in data.items()} | {"progress": progress}
 
         def loss(params: Any) -> tuple[Array, Any]:
             return objective.loss(state.variables | {"params": params}, loss_key, batch, step)
 
         gradient, statistics = jax.grad(loss, has_aux=True)(state.variables["params"])
         direction, adam = optax.scale_by_adam().update(gradient, state.optimiser)
-        rate = schedule.rate((state.taken + 0.5) / total)
+        rate = schedule.rate(progress)
         params = jax.tree.map(lambda old, move: old - rate * move, state.variables["params"], direction)
         variables = {"params": params, "batch_stats": statistics}
         return state._replace(variables=variables, optimiser=adam, taken=state.taken + 1)
