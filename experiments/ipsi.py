@@ -46,7 +46,10 @@ def main() -> None:
             frames = benchmark.FRAMES + 1 + max(benchmark.HORIZONS)
             series = np.asarray(benchmark.simulate(training_key, system, trained, nodes, benchmark.FRAMES)[0])
             test, truth = map(np.asarray, benchmark.simulate(test_key, system, tested, nodes, frames))
-            settings = benchmark.as_published(system, replace(base, steps=options.steps or base.steps))
+            # A step costs as much as there are pairs, so the quick preset takes fewer on larger systems.
+            share = min(1, 5 / nodes) ** 2 if options.preset == "quick" else 1
+            steps, prior_steps = options.steps or round(share * base.steps), round(share * base.prior_steps)
+            settings = benchmark.as_published(system, replace(base, steps=steps, prior_steps=prior_steps))
             for method in options.methods:
                 changes, checkpoints = VARIANTS.get(method, {}), options.out / "checkpoints"
                 if method == "ipsi-meta":

@@ -1,6 +1,6 @@
 """Train an encoder through the block PCOR kernel, without labels, on springs seen through 32 noisy sensors.
 
-It learns the latents in which the pairs' scores spread most, so that a few stand out. All encoders are
+It learns the latents in which a few pairs' scores stand out from low ones. All encoders are
 then judged on graphs that none of them has seen.
 """
 
@@ -45,9 +45,10 @@ def main() -> None:
     encode: Any = partial(network.apply, training=False)
 
     def loss(parameters: Any, key: Array) -> Array:
-        # Raising the mean score instead would reward latents that hide a node's own state.
+        # Latents that hide a node's own state raise every score, so the mean counts against them.
         scores = edge_scores(jax.random.choice(key, training), partial(encode, parameters))
-        return -jnp.var(scores, where=~jnp.eye(NODES, dtype=bool))
+        pairs = ~jnp.eye(NODES, dtype=bool)
+        return scores.mean(where=pairs) - scores.std(where=pairs)
 
     untrained = network.init(weight_key, training[0, 0], training=False)
     runs = training.reshape(-1, *training.shape[2:])
