@@ -5,6 +5,7 @@ Nothing here reads a file, raises on bad values or repairs data. NaN drops the r
 
 from collections.abc import Callable
 
+import chex
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -44,6 +45,11 @@ def edge_scores(
         encoder: Maps them to ``(trajectory, time, node, latent)``.
         plan: From ``make_plan``, for the encoded data. By default ``linear_plan``.
     """
-    latents = jnp.asarray(trajectories if encoder is None else encoder(trajectories))
+    latents = 1.0 * jnp.asarray(trajectories)
+    chex.assert_rank(latents, 4, custom_message="The axes are (trajectory, time, node, feature).")
+    if encoder is not None:
+        # A NaN that went through the encoder would spoil the gradient of its parameters.
+        missing = jnp.isnan(latents).any(axis=-1, keepdims=True)
+        latents = jnp.where(missing, jnp.nan, encoder(jnp.where(missing, 1, latents)))
     plan = linear_plan(*latents.shape[2:]) if plan is None else plan
     return weigh_evidence(plan, accumulate(plan.design, latents)).scores

@@ -26,7 +26,7 @@ def stream_moments(
     Args:
         function: Such as ``lagged_moments`` or ``accumulate``. It is compiled once per shape of chunk.
         chunks: ``(trajectory, time, ...)`` arrays. One that is smaller than those before is padded with NaN.
-        arguments: Pytrees of arrays.
+        arguments: Pytrees of arrays. Bind any others first, as in ``partial(lagged_moments, lag=2)``.
         across_hosts: Merge the results of all processes, each of which must bring at least one chunk.
     """
     mesh, totals = Mesh(np.array(jax.local_devices()), "device"), None
@@ -49,8 +49,10 @@ def stream_moments(
 def _groups(chunks: Iterator[Any], size: int) -> Iterator[np.ndarray]:
     shape: tuple[int, ...] = ()
     while group := [np.asarray(chunk) for chunk in islice(chunks, size)]:
+        if len(frames := {each[2:] for each in [chunk.shape for chunk in group] + [shape] * bool(shape)}) > 1:
+            raise InputError(f"Every chunk must have the same nodes and features, not {sorted(frames)}.")
         shape = tuple(np.max([each.shape for each in group] + [shape] * bool(shape), axis=0))
-        if size == 1 and group[0].shape == shape:
+        if size == 1 and group[0].shape == shape and group[0].dtype in (np.float32, np.float64):
             yield group[0][None]
             continue
         stacked = np.full((size, *shape), np.nan, np.result_type(np.float32, *group))

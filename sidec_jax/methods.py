@@ -144,7 +144,7 @@ def infer(
         across_hosts,
         report,
     )
-    check_request(method, METHODS, request, bootstrap)
+    check_request(method, METHODS, request, bootstrap, encoder is not None)
     data = load(data)
     check_memory(data.frames, data.nodes, data.features, min(lags or 1, data.frames))
     provenance = _provenance(data)
@@ -172,11 +172,13 @@ def infer(
     if not all(np.isfinite(matrix).all() for matrix in matrices.values()):
         raise InputError("The computation overflowed: the values span more orders of magnitude than float64.")
 
+    # Regression coefficients are in the nodes' units, and correlations are not.
+    slope = reduction.slope if "lag_weights" in matrices and not dag.standardise else np.sign(reduction.slope)
     for name in matrices.keys() - NOT_BY_PAIR:
         fill = np.asarray(UNTESTED.get(name, 0), matrices[name].dtype)
         matrices[name] = np.where(allowed, reduction.expand(matrices[name], fill), fill)
         if "weights" in name:
-            matrices[name] *= np.outer(reduction.sign, reduction.sign)
+            matrices[name] *= slope / slope[:, None]
     settings: dict[str, Any] = {"seed": int(seed), "bootstrap": int(bootstrap)}
     settings |= ({"fdr": float(fdr)} if "q" in matrices else {}) | prepared.settings
     if forbidden is not None or sources is not None:

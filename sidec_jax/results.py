@@ -33,9 +33,11 @@ def check_destination(folder: Path, inputs: Sequence[Path] = ()) -> None:
     """An earlier result may be replaced; a user's own file of the same name may not."""
     if blocker := next((path for path in [folder, *folder.parents] if path.is_file()), None):
         raise InputError(f"Cannot write to {folder}: {blocker} is a file.")
-    if clash := {path.resolve() for path in inputs} & {(folder / name).resolve() for name in FILES}:
+    if clash := {path.resolve() for path in inputs} & {
+        (folder / name).resolve() for name in (*FILES, MODEL_FILE)
+    }:
         raise InputError(f"The results would replace the input {clash.pop()}. Choose another folder.")
-    if taken := [name for name in FILES if (folder / name).exists()]:
+    if taken := [name for name in (*FILES, MODEL_FILE) if (folder / name).exists()]:
         try:
             _read_record(folder)
         except InputError:
@@ -91,6 +93,13 @@ def load(folder: Path) -> Graph:
         ):
             raise InputError("Its matrices do not fit the names in run.json.")
     return graph
+
+
+def model_file(folder: Path) -> Path:
+    """A model that an earlier result left in the folder is kept, but does not belong to this one."""
+    if (folder / "run.json").exists() and "model" not in _read_record(folder):
+        raise InputError(f"The result in {folder} has no model. Only nri and ipsi train one.")
+    return folder / MODEL_FILE
 
 
 def _read_record(folder: Path) -> dict[str, Any]:

@@ -45,6 +45,15 @@ def test_gradients_stay_finite_on_noise_free_and_degenerate_data(dtype):
         assert all(np.isfinite(part).all() for part in both(series))
 
 
+def test_a_missing_value_leaves_an_encoder_s_gradient_finite(chain):
+    series = chain[None, ..., None].copy()
+    series[0, 9, 1] = np.nan
+    slope = jax.jit(jax.grad(lambda gain: edge_scores(series, lambda frames: jnp.tanh(gain * frames)).sum()))(
+        0.5
+    )
+    assert np.isfinite(slope) and slope != 0
+
+
 def test_the_core_s_scores_are_auto_s_with_its_extras_off(chain):
     off = dict.fromkeys(["nonlinear", "same_step", "hubs", "weight_rows"], False)
     expected = infer(chain, lags=1, conditioning="dense", pairwise=0, **off).scores

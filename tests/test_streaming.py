@@ -35,7 +35,9 @@ def test_chunks_of_any_shapes_merge_to_numpy_s_covariance(shapes):
     np.testing.assert_allclose(moments.covariance, np.cov(rows.T, bias=True), atol=1e-8)
 
 
-def test_no_chunks_is_an_error():
+def test_no_chunks_or_chunks_of_other_nodes_are_errors():
+    with pytest.raises(InputError, match="same nodes"):
+        stream_moments(lagged_moments, [np.ones((1, 4, 3)), np.ones((1, 4, 2))])
     with pytest.raises(InputError, match="no chunks"):
         stream_moments(lagged_moments, [])
 
@@ -76,15 +78,20 @@ def test_reading_a_mapped_file_leaves_none_of_it_resident(rng, tmp_path):
     assert mapping.rss == 0
 
 
-def test_nearby_lengths_share_their_compiled_programs(autoregression, caplog):
+def test_nearby_lengths_share_their_compiled_programs(autoregression):
     series = autoregression(0.4 * np.eye(5) + 0.5 * np.eye(5, k=1), 1020)
     jax.clear_caches()
 
     def compilations(data, **options):
-        caplog.clear()
-        with jax.log_compiles():
+        events = []
+        jax.monitoring.register_event_duration_secs_listener(
+            listen := lambda name, *_, **__: events.append(name)
+        )
+        try:
             infer(data, **options)
-        return sum(record.getMessage().startswith("Compiling") for record in caplog.records)
+        finally:
+            jax.monitoring.unregister_event_duration_listener(listen)
+        return events.count("/jax/core/compile/jaxpr_to_mlir_module_duration")
 
     assert 0 < compilations(series[:800]) <= 5
     assert compilations(series[:901]) == compilations(series, fdr=0.1) == 0

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 
 from sidec_jax.errors import InputError
 
@@ -30,6 +31,9 @@ class Choices:
     floor: bool | None = None
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.generic):  # NumPy's False is not Python's
+                object.__setattr__(self, name, value.item())
         if self.lags is not None and not (isinstance(self.lags, Integral) and self.lags >= 0):
             raise InputError(f"lags must be a whole number, at least 0, not {self.lags!r}.")
         if self.conditioning not in (None, "dense", "sparse"):

@@ -33,12 +33,12 @@ class Reduction(NamedTuple):
     Attributes:
         kept: The positions of the analysed nodes.
         stand_in: For each node, which analysed node answers for it, or -1.
-        sign: -1 for a node that mirrors its stand-in.
+        slope: Of each node against its stand-in.
     """
 
     kept: np.ndarray
     stand_in: np.ndarray
-    sign: np.ndarray
+    slope: np.ndarray
 
     def expand(self, matrix: np.ndarray, fill: np.ndarray) -> np.ndarray:
         """Give a copy its original's edges, and ``fill`` to pairs that were not analysed."""
@@ -80,7 +80,7 @@ def reduce_nodes(data: Trajectories) -> tuple[Trajectories, Reduction]:
         if which.any()
     ]
     usable = np.flatnonzero(~empty & counts.varies)
-    group, sign = _copies(data, usable)
+    group, slope = _copies(data, usable)
     for label in np.flatnonzero(np.bincount(group) > 1):
         copies = some(names[usable[group == label]], most=50)
         problems.append(
@@ -89,16 +89,16 @@ def reduce_nodes(data: Trajectories) -> tuple[Trajectories, Reduction]:
     first = np.unique(group, return_index=True)[1]
     if len(first) < 2:
         raise InputError(" ".join(["A graph needs at least two distinct nodes that vary.", *problems]))
-    stand_in, signs = np.full(data.nodes, -1), np.ones(data.nodes)
-    stand_in[usable], signs[usable] = group, sign
+    stand_in, slopes = np.full(data.nodes, -1), np.ones(data.nodes)
+    stand_in[usable], slopes[usable] = group, slope
     kept = usable[first]
     runs = data.runs if len(kept) == data.nodes else derive(data.runs, lambda run: run[:, kept])
     reduced = replace(data, runs=runs, names=tuple(names[kept]), problems=(*data.problems, *problems))
-    return reduced, Reduction(kept, stand_in, signs)
+    return reduced, Reduction(kept, stand_in, slopes)
 
 
 def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Label the nodes so that affine copies share a label; also each node's sign relative to its first."""
+    """Label the nodes so that affine copies share a label; also each node's slope against its first."""
     if not nodes.size:
         return nodes, nodes
     frames = scattered_frames(data.runs)[:, nodes]
@@ -113,8 +113,11 @@ def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
         distance = np.diag(products)[:, None] + np.diag(products) - 2 * np.abs(products)
         same[np.ix_(suspects, suspects)] &= distance < DUPLICATE_STEPS
     group = connected_components(same, directed=False)[1]
-    first = np.unique(group, return_index=True)[1]
-    return group, np.where(similarity[first[group], np.arange(len(nodes))] < 0, -1, 1)
+    first, slope = np.unique(group, return_index=True)[1][group], np.ones(len(nodes))
+    for copy in np.flatnonzero(first != np.arange(len(nodes))):
+        own, original = (np.nanstd(frames[:, each], axis=0).sum() for each in (copy, first[copy]))
+        slope[copy] = np.copysign(own / original, similarity[first[copy], copy])
+    return group, slope
 
 
 def _similarity(frames: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The repairs in order: made-up and wild values out, drift out, missing values in."""
 
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from sidec_jax.cleaning.drift import Drift, find_drift
 from sidec_jax.cleaning.imputation import fit_imputer, holding_imputer
 from sidec_jax.cleaning.interpolated import reopen_gaps
 from sidec_jax.cleaning.nodes import census
-from sidec_jax.cleaning.spikes import has_jumps, spike_limits, without_spikes
+from sidec_jax.cleaning.spikes import taming
 from sidec_jax.data.runs import derive
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.errors import some
@@ -31,6 +30,20 @@ class Repaired(NamedTuple):
     decisions: dict[str, Decision]
 
 
+def despiked(data: Trajectories) -> Trajectories:
+    """Only the wild values out, for a method that makes no other repair."""
+    if not (tamed := taming(data.runs, sample_runs(data.runs))):
+        return data
+    runs = derive(data.runs, tamed)
+    wild = census(data.runs).observed - census(runs).observed
+    return replace(data, runs=runs, problems=(*data.problems, *_wild_values(wild, data)))
+
+
+def _wild_values(counts: np.ndarray, data: Trajectories) -> list[str]:
+    names = some(np.array(data.names, object)[counts > 0], most=50)
+    return [f"{counts.sum()} wild values were treated as missing, in {names}."] * bool(counts.any())
+
+
 def repair(data: Trajectories, choices: Choices) -> Repaired:
     runs, problems, names = data.runs, list(data.problems), np.array(data.names, object)
     if choices.despike is not False:
@@ -40,18 +53,13 @@ def repair(data: Trajectories, choices: Choices) -> Repaired:
     counts, sample = census(runs), sample_runs(runs)
     despike = Decision(False, BY_USER)
     if choices.despike is not False:
-        limits = spike_limits(sample)
         before = counts
-        if has_jumps(runs, limits):
-            tamed = partial(without_spikes, limits=limits)
+        if tamed := taming(runs, sample):
             runs, sample = derive(runs, tamed), list(map(tamed, sample))
             counts = census(runs)
         wild = before.observed - counts.observed
         despike = Decision(bool(wild.any()), f"{wild.sum()} isolated values are far beyond all others.")
-        if wild.any():
-            problems.append(
-                f"{wild.sum()} wild values were treated as missing, in {some(names[wild > 0], most=50)}."
-            )
+        problems += _wild_values(wild, data)
 
     impute = counts.complete_frames < (1 - FEW_INCOMPLETE) * counts.frames
     drift, detrend = Drift(), Decision(False, BY_USER)

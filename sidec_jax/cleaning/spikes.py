@@ -1,6 +1,7 @@
 """Wild values: a few frames that stand further from their neighbours than anything else in their column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -23,8 +24,10 @@ def spike_limits(sample: Sequence[np.ndarray]) -> np.ndarray:
     return np.where(np.count_nonzero(steps, axis=0) > 2 * rank, GAP * large, np.inf)
 
 
-def has_jumps(runs: Sequence[np.ndarray], limits: np.ndarray) -> bool:
-    return any(_jumps(run, limits).any() for run in runs)
+def taming(runs: Sequence[np.ndarray], sample: Sequence[np.ndarray]) -> Callable[..., np.ndarray] | None:
+    """What takes the wild values out of a run, if any run may have some."""
+    limits = spike_limits(sample)
+    return partial(without_spikes, limits=limits) if any(_jumps(run, limits).any() for run in runs) else None
 
 
 def _jumps(run: np.ndarray, limits: np.ndarray) -> np.ndarray:

@@ -7,8 +7,10 @@ from scipy import ndimage
 
 from sidec_jax.dag.problem import Problem
 from sidec_jax.dag.solver import Fit
+from sidec_jax.pcor.moments import positive_or_one
 
 ALONG_TIME = np.pad(np.ones((3, 1, 1)), ((0, 0), (1, 1), (1, 1)))
+USUAL_SPREAD = 3.0
 
 
 class Edges(NamedTuple):
@@ -32,9 +34,14 @@ def read_edges(problem: Problem, fit: Fit, rows: float, threshold: float | None 
         return blocks.reshape(*blocks.shape[:4], -1) * ~np.eye(nodes, dtype=bool)[..., None]
 
     blocks = by_node(coefficients)
-    sizes = np.linalg.norm(blocks, axis=-1)
+    # A weight ranks by its size, as published, but an outlying unit must not make or break that size.
+    deviation = np.sqrt(np.asarray(positive_or_one(problem.variances)))[:-1]
+    apart = np.log(deviation / np.median(deviation))
+    excess = np.exp(apart * np.clip(np.abs(apart) / np.log(USUAL_SPREAD) - 1, 0, 1))
+    source, target = excess[:, None], excess[: problem.variables]
+    sizes = np.linalg.norm(by_node(coefficients * source / target), axis=-1)
     # Pairs that the penalty holds at zero rank below all others, by how hard they pull against it.
-    pull = np.linalg.norm(by_node(np.asarray(fit.gradient)[:, :-1]), axis=-1)
+    pull = np.linalg.norm(by_node(np.asarray(fit.gradient)[:, :-1] / source / target), axis=-1)
     below = pull / (pull.max() or 1) * sizes.min(initial=1, where=sizes > 0) / 2
     largest = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=-1)[..., None], axis=-1)[..., 0]
     return Edges(largest, np.where(sizes > 0, sizes, below), by_node(selected).max(axis=-1))

@@ -31,6 +31,7 @@ PENALTY_FACTOR, MOST_PENALTIES = 2.0, 24
 SMOOTHING_FACTOR, LEAST_SMOOTHING = 3.0, 1e-3
 # A path ends at the second candidate running whose deviance is this far above the best.
 CLEARLY_WORSE = 4.0
+CLEAR = 4.0  # standard errors
 TOLERANCE, MOST_STEPS = 2e-3, 300
 # With more coefficients over time than this, a fold gets few steps, and the slow L1 distance is not tried.
 MANY_COEFFICIENTS, FEW_STEPS = 50_000, 40
@@ -108,16 +109,19 @@ def choose_penalties(folds: Folds, settings: DagSettings, distance: Distance) ->
         lagged = sparsity if settings.lagged_penalty is None else settings.lagged_penalty
         return Penalties(float(sparsity), float(lagged), float(smoothing))
 
+    pulls = np.abs(np.asarray(pooled.problem.products[0, :, : problem.variables] * problem.allowed))
+    # Clear edges between variables in small units enter only this late, so a path of penalties must get here.
+    quietest = CLEAR * float(positive_or_one(problem.variances[: problem.variables]).min() / folds.rows**0.5)
+
     def falling_from(top: float, smoothing: float) -> list[Penalties]:
-        path = top / PENALTY_FACTOR ** np.arange(MOST_PENALTIES)
+        extra = int(np.log(max(top / quietest, 1)) / np.log(PENALTY_FACTOR))
+        path = top / PENALTY_FACTOR ** np.arange(MOST_PENALTIES + extra)
         return [
             penalties(each, smoothing) for each in (path if settings.penalty is None else [settings.penalty])
         ]
 
-    slopes = np.asarray(pooled.problem.products[0, :, : problem.variables])
-    emptying = 2 * np.abs(slopes * np.asarray(problem.allowed)).max()
     zeros = np.zeros((len(folds.shares), 1, *problem.allowed.shape))
-    best = _best_along(pooled, falling_from(emptying, 0), "squared", zeros)
+    best = _best_along(pooled, falling_from(2 * pulls.max(), 0), "squared", zeros, quietest)
     slices = len(problem.shares)
     if slices == 1:
         return best
@@ -131,7 +135,7 @@ def choose_penalties(folds: Folds, settings: DagSettings, distance: Distance) ->
     smoothings = smoothing_grid(problem) if settings.smoothing is None else [settings.smoothing]
     best = _best_along(folds, [penalties(sparsity, each) for each in smoothings], distance, start)
     again = falling_from(2 * noise * np.sqrt(slices), np.asarray(best.penalties.smoothing).item())
-    return _best_along(folds, again, distance, best.coefficients)
+    return _best_along(folds, again, distance, best.coefficients, quietest)
 
 
 def smoothing_grid(problem: Problem) -> np.ndarray:
@@ -147,14 +151,16 @@ def _noise_level(folds: Folds, fit: Validated) -> float:
     return 2 * float(np.sqrt(np.median(folds.problem.variances) * np.median(fit.residuals) / folds.rows))
 
 
-def _best_along(folds: Folds, path: Iterable[Penalties], distance: Distance, start: Any) -> Validated:
+def _best_along(
+    folds: Folds, path: Iterable[Penalties], distance: Distance, start: Any, stop_below: float = np.inf
+) -> Validated:
     best, worse = None, 0
     for penalties in path:
         found = cross_validate(folds, penalties, distance, start)
         start = found.coefficients
         best = found if best is None or found.deviance < best.deviance else best
         worse = worse + 1 if found.deviance > best.deviance + CLEARLY_WORSE else 0
-        if worse == 2:
+        if worse >= 2 and np.asarray(penalties.same_step) < stop_below:
             break
     assert best is not None
     return best

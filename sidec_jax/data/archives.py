@@ -20,13 +20,17 @@ SERIES_KEYS = ("trajectories", "data", "ts", "series", "timeseries", "x")
 TRUTH_KEYS = ("graph", "truth", "net", "adjacency")
 
 
+def read_npz(path: Path) -> dict[str, np.ndarray]:
+    with ZipFile(path) as packed:
+        check_file(sum(member.file_size for member in packed.infolist()))
+    with np.load(path, allow_pickle=False) as archive:
+        return dict(archive)
+
+
 def read_archive(path: Path) -> dict[str, np.ndarray]:
     """The arrays that hold numbers or text. Python objects are refused, never unpickled."""
     if path.suffix.lower() == ".npz":
-        with ZipFile(path) as packed:
-            check_file(sum(member.file_size for member in packed.infolist()))
-        with np.load(path, allow_pickle=False) as archive:
-            return dict(archive)
+        return read_npz(path)
     from scipy.io import matlab
 
     try:

@@ -12,6 +12,10 @@ from sidec_jax.limits import check_size
 
 AXES = ("trajectory", "time", "node", "feature")
 USUAL_AXES = {2: AXES[1:3], 3: AXES[:3], 4: AXES}
+SEPARATE_GRAPHS = (
+    "Each trajectory or step has a graph of its own, and a pooled graph describes none of them. "
+    "nri, ipsi and time-varying also give the separate ones."
+)
 
 
 def read_npy(path: Path) -> np.ndarray:
@@ -42,9 +46,7 @@ def from_array(array: Any, axes: str | None = None, names: Sequence[str] | None 
 def graph_problems(graph: np.ndarray) -> tuple[str, ...]:
     """Only whether the stored graphs differ is read from them; no method sees any."""
     differs = graph.ndim == 3 and (graph != graph[:1]).any()
-    return ("Each trajectory has a graph of its own, and a pooled graph describes none of them.",) * bool(
-        differs
-    )
+    return (SEPARATE_GRAPHS,) * bool(differs)
 
 
 def _numeric(array: Any) -> np.ndarray:

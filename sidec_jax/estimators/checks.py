@@ -14,9 +14,12 @@ from sidec_jax.vde.settings import DEFAULT_VDE
 
 DEFAULT_FDR = 0.05
 DAG, RELATIONAL = ["notears", "dynotears", "time-varying"], ["nri", "ipsi"]
+OF_MOMENTS = ["auto", "sidec", "sidec-v", "lagged-pcor", "pcor", "pearson", "low-order", "semi-partial"]
 
 
-def check_request(method: str, methods: Iterable[str], request: Request, bootstrap: int) -> None:
+def check_request(
+    method: str, methods: Iterable[str], request: Request, bootstrap: int, encoded: bool
+) -> None:
     for what, name, known in [("method", method, list(methods)), ("kernel", request.kernel, list(KERNELS))]:
         if name not in known:
             raise InputError(f"There is no {what} {name!r}. Choose from {', '.join(known)}.")
@@ -34,6 +37,8 @@ def check_request(method: str, methods: Iterable[str], request: Request, bootstr
         raise InputError(f"{method} has no p-values, so fdr does not apply.")
     if method in ("time-varying", *RELATIONAL) and bootstrap:
         raise InputError(f"{method} cannot be bootstrapped.")
+    if method in RELATIONAL and encoded:
+        raise InputError(f"A model of {method} would be saved without your encoder. Encode the data first.")
     if method == "auto" and request.choices.lags == 0:
         raise InputError("lags must be at least 1 for auto.")
     if request.model is not None and request.relational != DEFAULT_RELATIONAL:
@@ -47,16 +52,16 @@ def _given(request: Request) -> Iterator[tuple[str, list[str]]]:
         return [name for name, value in vars(settings).items() if value != getattr(defaults, name)]
 
     for name in changed(request.choices, type(request.choices)()):
-        yield name, ["auto", *DAG[1:]] if name in ("lags", "same_step") else ["auto"]
+        yield name, ["auto", *{"lags": DAG[1:], "same_step": DAG[1:], "despike": DAG}.get(name, [])]
     for name in changed(request.dag, DEFAULT_DAG):
-        yield name, DAG[2:] if name in OF_TIME_VARYING else DAG
+        yield name, DAG[2:] if name in OF_TIME_VARYING else DAG[1:] if name == "lagged_penalty" else DAG
     for name in changed(request.relational, DEFAULT_RELATIONAL):
         yield name, RELATIONAL[1:] if name in OF_IPSI else RELATIONAL
     for name, default, readers in [
         ("min_effect", MINIMUM_EFFECT, ["auto"]),
         ("vde", DEFAULT_VDE, ["sidec", "sidec-v"]),
         ("kernel", "closed-form", ["sidec", "lagged-pcor"]),
-        ("across_hosts", False, ["auto", "sidec", "sidec-v", "lagged-pcor", "pcor"]),
+        ("across_hosts", False, OF_MOMENTS),
         ("model", None, RELATIONAL),
         ("checkpoints", None, RELATIONAL),
     ]:

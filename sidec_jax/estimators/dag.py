@@ -1,5 +1,6 @@
 """``notears``, ``dynotears`` and ``time-varying`` on the host: slice, tune, solve, and say what was found."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from sidec_jax.auto.plan import BY_USER, Decision
 from sidec_jax.auto.sample import complete_rows
 from sidec_jax.cleaning.nodes import census
+from sidec_jax.cleaning.repair import despiked
 from sidec_jax.dag.calling import Edges, read_edges
 from sidec_jax.dag.offsets import learn_offsets
 from sidec_jax.dag.problem import Penalties
@@ -34,9 +36,12 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
     settings, report = request.dag, request.report
     lags = int(lagged) if request.choices.lags is None else request.choices.lags
     same_step = request.choices.same_step is not False
+    data = data if request.choices.despike is False else despiked(data)
     if not lags and not same_step:
         raise InputError("With no lags and no same-step edges, no edge is left to fit.")
     slicing = _slicing(data, lags, settings.window if varying else None)
+    if callable(settings.distance):
+        _check_distance(settings.distance, data.nodes * data.features)
 
     def folds_of(slicing: Slicing, data: Trajectories = data) -> Folds:
         return make_folds(slicing.moments(data.runs), lags, same_step, request.allowed, data.features)
@@ -90,6 +95,16 @@ def prepare_dag(data: Trajectories, request: Request, *, lagged: bool, varying: 
     return Prepared(
         data, apply, lags, record | {"choices": {name: each._asdict() for name, each in choices.items()}}
     )
+
+
+def _check_distance(distance: Callable[..., Any], variables: int) -> None:
+    """Every fit starts from equal graphs."""
+    empty = np.zeros((variables, variables))
+    if np.shape(distance(empty, empty)) or not np.isfinite(jax.grad(distance)(empty, empty)).all():
+        raise InputError(
+            "distance must return one number, with a finite gradient for two equal graphs. "
+            "A norm has none there: use its square."
+        )
 
 
 def _chosen(value: Any, given: float | None) -> Decision:

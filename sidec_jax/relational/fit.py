@@ -23,6 +23,7 @@ from sidec_jax.terminal import Report, silent
 METHODS = {"nri": train_alone, "ipsi": train_ipsi}
 FEWEST_WINDOWS = 20
 PROBED_WINDOWS = 256
+MOST_LEFT_OUT = 0.1
 
 
 def fit(
@@ -45,18 +46,19 @@ def fit(
     with jax.enable_x64(False):
         networks = METHODS[method](trainer, backbone(settings), {"series": series}, units.step)
         probed = series[np.random.default_rng(0).permutation(len(series))[:PROBED_WINDOWS]]
-        return RelationalModel(
-            networks, units, series.shape[1], _effects(networks, units, probed)
-        ), trainer.seconds
+        effects = _effects(networks, units, probed)
+    model = RelationalModel(networks, units, series.shape[1], effects, data.feature_names, data.step)
+    return model, trainer.seconds
 
 
 def _training_windows(data: Trajectories, settings: RelationalSettings) -> np.ndarray:
-    """As long as the settings and every trajectory allow."""
+    """As long as the settings and nearly every trajectory allow."""
     longest = [int(np.diff(unbroken_stretches(run)).max(initial=0)) for run in data.runs]
-    frames, least = min(settings.frames, *longest), FEWEST_CNN_FRAMES if settings.encoder == "cnn" else 3
+    usual = int(np.quantile(longest, MOST_LEFT_OUT, method="lower"))
+    frames, least = min(settings.frames, usual), FEWEST_CNN_FRAMES if settings.encoder == "cnn" else 3
     check_pairs(data.nodes, frames, settings)
     if frames < least:
-        what = "The setting frames" if frames == settings.frames else f"Trajectory {np.argmin(longest)}"
+        what = "The setting frames" if frames == settings.frames else f"Trajectory {longest.index(usual)}"
         raise InputError(
             f"{what} gives only {frames} complete frames in a row, "
             f"and the {settings.encoder} encoder needs {least}."

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +10,18 @@ import jax
 import numpy as np
 from scipy.special import softmax
 
-from sidec_jax.data.archives import read_archive
+from sidec_jax.data.archives import read_npz
 from sidec_jax.data.loading import load
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError, reading
+from sidec_jax.errors import InputError, reading, some
 from sidec_jax.files import staged
 from sidec_jax.relational.backbone import Backbone, Nri
 from sidec_jax.relational.ipsi import Networks
 from sidec_jax.relational.limits import check_pairs
-from sidec_jax.relational.settings import MODEL_FILE, RelationalSettings
+from sidec_jax.relational.settings import RelationalSettings
 from sidec_jax.relational.trainer import in_batches
 from sidec_jax.relational.windows import Units, cut_windows
+from sidec_jax.results import model_file
 from sidec_jax.stages import flatten, unflatten
 
 FORMAT, FORMAT_VERSION = "sidec_jax relational model", 1
@@ -42,12 +43,16 @@ class RelationalModel:
         units: The training data's scales.
         frames: The length of the windows that it reads.
         effects: How far each edge type moves its target's forecast, relative to the strongest.
+        feature_names: Those of the training data, if it had any. New data is matched to them.
+        time_step: Its time between frames, if known.
     """
 
     networks: Networks
     units: Units
     frames: int
     effects: np.ndarray
+    feature_names: tuple[str, ...] = ()
+    time_step: float | None = None
 
     @property
     def settings(self) -> RelationalSettings:
@@ -62,24 +67,29 @@ class RelationalModel:
         """For each type, whether it acts."""
         return self.effects > NEGLIGIBLE
 
-    def type_probabilities(self, data: Any) -> np.ndarray:
-        """``(trajectory, type, source, target)``: the mean over each trajectory's windows."""
+    def type_probabilities(self, data: Any, skip_short: bool = False) -> np.ndarray:
+        """``(trajectory, type, source, target)``: the mean over each trajectory's windows.
+
+        A trajectory without a complete window is an error, or with ``skip_short`` gets zeros.
+        """
         data = self._suitable(data)
         windows, owners = cut_windows(data.runs, self.frames)
         counts = np.bincount(owners, minlength=len(data.runs))
-        if not counts.all():
+        if not (counts.any() if skip_short else counts.all()):
             raise InputError(f"Trajectory {counts.argmin()} has no {self.frames} complete frames in a row.")
         with jax.enable_x64(False):
             logits = self.networks.logits(self.units.apply(windows), self.units.step)
-        sums = np.add.reduceat(softmax(logits.astype(float), axis=-1), np.cumsum(counts) - counts)
-        return np.moveaxis(sums, -1, 1) / counts[:, None, None, None] * ~np.eye(data.nodes, dtype=bool)
+        means = np.zeros((len(counts), *logits.shape[1:]))
+        np.add.at(means, owners, softmax(logits.astype(float), axis=-1) / counts[owners, None, None, None])
+        return np.moveaxis(means, -1, 1) * ~np.eye(data.nodes, dtype=bool)
 
     def forecast(self, data: Any, steps: int, edge_types: np.ndarray | None = None) -> np.ndarray:
         """The ``steps`` frames after each trajectory's last, ``(trajectory, time, node, feature)``.
 
         ``edge_types``, ``(trajectory, source, target)``, replaces the likeliest ones.
         """
-        data = self._suitable(data)
+        given = load(data)
+        data = self._suitable(given)
         if not isinstance(steps, int | np.integer) or steps < 1:
             raise InputError(f"steps must be a whole number, at least 1, not {steps!r}.")
         types = self.type_probabilities(data).argmax(axis=1) if edge_types is None else np.asarray(edge_types)
@@ -96,13 +106,14 @@ class RelationalModel:
         history = self.units.apply(np.array([run[-known:] for run in data.runs]))
         series = np.pad(history, ((0, 0), (0, steps - 1), (0, 0), (0, 0)))
         ahead = teacher_forced(self.networks, self.units, series, types.astype(int), known)[:, -steps:]
-        return ahead * self.units.spread + self.units.origin
+        return (ahead * self.units.spread + self.units.origin)[..., np.argsort(self._feature_order(given))]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one .npz file."""
         path, networks = Path(path), self.networks
         record = {"format": FORMAT, "format_version": FORMAT_VERSION, "frames": self.frames}
         record |= {"backbone": type(networks.backbone).__name__, "settings": asdict(self.settings)}
+        record |= {"feature_names": self.feature_names, "time_step": self.time_step}
         tree = {"variables": networks.variables, "prior": networks.prior, "effects": self.effects}
         arrays: dict[str, Any] = flatten(tree | {"units": self.units._asdict()})
         with staged(path.parent) as scratch, (scratch / path.name).open("wb") as file:
@@ -111,21 +122,16 @@ class RelationalModel:
     @staticmethod
     def load(path: str | os.PathLike[str], backbone: type[Backbone] = Nri) -> "RelationalModel":
         """Read a model's file, or the model in a result folder."""
-        path = Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
+        path = model_file(Path(path)) if Path(path).is_dir() else Path(path)
         with reading(path):
-            arrays = read_archive(path)
+            arrays = read_npz(path)
             record = json.loads(str(arrays.pop("record", "{}")))
-            if record.get("format") != FORMAT:
+            if not isinstance(record, dict) or record.get("format") != FORMAT:
                 raise InputError("This is not a model of nri or ipsi.")
-            if record["format_version"] > FORMAT_VERSION:
-                raise InputError("This has a newer format. Upgrade sidec_jax to read it.")
-            if record["backbone"] != backbone.__name__:
-                raise InputError(
-                    f"Its backbone is {record['backbone']}: pass that class to RelationalModel.load."
-                )
-        tree, module = unflatten(arrays), backbone(RelationalSettings(**record["settings"]))
-        networks = Networks(module, tree["variables"], tree.get("prior"))
-        return RelationalModel(networks, Units(**tree["units"]), record["frames"], tree["effects"])
+            try:
+                return _from_record(record, unflatten(arrays), backbone)
+            except (KeyError, TypeError) as error:
+                raise InputError(f"The model is incomplete: {error}.") from None
 
     def _suitable(self, data: Any) -> Trajectories:
         data = load(data)
@@ -134,11 +140,37 @@ class RelationalModel:
                 f"The model reads two or more nodes of {len(self.units.step)} features, "
                 f"and the data has {data.nodes} of {data.features}."
             )
+        if data.step and self.time_step and not np.isclose(data.step, self.time_step, rtol=0.2, atol=0):
+            raise InputError(f"The model knows time steps of {self.time_step:.4g}, not of {data.step:.4g}.")
         check_pairs(data.nodes, self.frames, self.settings)
-        return data
+        if (order := self._feature_order(data)) == sorted(order):
+            return data
+        return replace(data, runs=[run[..., order] for run in data.runs], feature_names=self.feature_names)
+
+    def _feature_order(self, data: Trajectories) -> list[int]:
+        """Where the data holds each of the model's features."""
+        if not (self.feature_names and data.feature_names) or data.features == 1:
+            return list(range(data.features))
+        if set(self.feature_names) != set(data.feature_names):
+            raise InputError(
+                f"The model reads the features {some(self.feature_names)}, not {some(data.feature_names)}."
+            )
+        return list(map(data.feature_names.index, self.feature_names))
 
     def __repr__(self) -> str:
         return f"RelationalModel({self.method!r}, {self.settings.types} edge types)"
+
+
+def _from_record(record: dict[str, Any], tree: dict[str, Any], backbone: type[Backbone]) -> RelationalModel:
+    if record["format_version"] > FORMAT_VERSION:
+        raise InputError("This has a newer format. Upgrade sidec_jax to read it.")
+    if record["backbone"] != backbone.__name__:
+        raise InputError(f"Its backbone is {record['backbone']}: pass that class to RelationalModel.load.")
+    networks = Networks(
+        backbone(RelationalSettings(**record["settings"])), tree["variables"], tree.get("prior")
+    )
+    units, names = Units(**tree["units"]), tuple(record["feature_names"])
+    return RelationalModel(networks, units, record["frames"], tree["effects"], names, record["time_step"])
 
 
 def teacher_forced(

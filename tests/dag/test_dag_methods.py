@@ -1,3 +1,4 @@
+import jax.numpy as jnp
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -35,6 +36,26 @@ def test_notears_finds_a_dag_whatever_the_common_unit_and_says_what_it_rests_on(
     np.testing.assert_allclose(rescaled.weights, graph.weights, atol=1e-3)
     assert graph.p is None and not graph.directed[graph.selected].any()
     assert "rest on the data's units" in graph.problems[0]
+
+
+@pytest.mark.parametrize("units", [(1000, 1, 1), (1, 1, 1000), (1e6, 1, 1e-3)])
+def test_lagged_edges_survive_a_column_in_other_units_and_a_wild_value(chain, units):
+    series = chain * units
+    series[300, 1] = -9999
+    graph = infer(series, "dynotears")
+    np.testing.assert_array_equal(graph.selected, FORWARD[:3, :3])
+    assert score(graph, FORWARD[:3, :3]).auroc == 1 and "1 wild values" in graph.problems[0]
+
+
+def test_a_duplicate_s_weights_are_in_its_own_units(chain):
+    weights = infer(np.c_[chain, -100 * chain[:, 1]], "dynotears", same_step=np.False_).weights
+    np.testing.assert_allclose([weights[0, 3], weights[3, 2]], [-100 * weights[0, 1], weights[1, 2] / -100])
+
+
+def test_a_distance_without_a_gradient_at_equal_graphs_is_refused(rng):
+    settings = DagSettings(distance=lambda first, second: jnp.linalg.norm(first - second))
+    with pytest.raises(InputError, match="use its square"):
+        infer(rng.normal(size=(20, 5, 3)), "time-varying", dag=settings)
 
 
 def test_standardising_removes_each_node_s_unit():

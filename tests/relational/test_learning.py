@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from sidec_jax import Graph, InputError, RelationalModel, RelationalSettings, infer, score
+from sidec_jax import Graph, InputError, RelationalModel, RelationalSettings, infer, load, score
 from sidec_jax.benchmarks.relational import edge_accuracy
 from sidec_jax.cli import app
 from sidec_jax.relational import meta_dataset
 from sidec_jax.relational.backbone import Nri
-from sidec_jax.relational.fit import fit
+from sidec_jax.relational.fit import _training_windows, fit
 
 TINY = RelationalSettings(encoder="mlp", width=24, stretches=4, steps=800, checks=2, learning_rate=6e-3)
 
@@ -138,6 +138,8 @@ def test_stored_results_of_format_2_open_whole():
         ((50, 9, 3, 1), {}, "cnn encoder needs 15"),
         ((50, 49, 3, 1), {"relational": RelationalSettings(rounds=3)}, "rounds is a setting of ipsi"),
         ((50, 49, 3, 1), {"model": "nowhere"}, "nowhere"),
+        ((50, 49, 3, 1), {"model": 3}, "not int"),
+        ((50, 49, 3, 1), {"encoder": np.tanh}, "without your encoder"),
     ],
 )
 def test_unsuitable_input_is_refused(rng, shape, options, message):
@@ -151,3 +153,33 @@ def test_a_model_refuses_data_that_it_cannot_read(graph):
         graph.model.forecast(series[..., :2], 1)
     with pytest.raises(InputError, match="Trajectory 1 has no 6 complete frames"):
         graph.model.type_probabilities([series[0], series[1, :5]])
+
+
+def test_a_few_short_trajectories_are_left_out_and_do_not_shorten_the_windows(graph):
+    runs = [*drifting(30)[0], drifting(1, frames=3)[0][0]]
+    assert _training_windows(load(runs), TINY).shape[:2] == (30, 6)
+    found, clean = (infer(each, "nri", model=graph.model) for each in (runs, runs[:-1]))
+    np.testing.assert_allclose(found.scores, clean.scores, atol=1e-6)
+    assert "'30'" in found.problems[0] and not found.type_probabilities[30].any()
+
+
+def test_a_saved_model_matches_features_by_name_and_refuses_another_time_step(graph, tmp_path):
+    replace(graph.model, feature_names=tuple("abcd"), time_step=1.0).save(tmp_path / "no-suffix")
+    model, series, order = RelationalModel.load(tmp_path / "no-suffix"), drifting(3)[0], [2, 0, 1, 3]
+    shuffled = replace(load(series[..., order]), feature_names=tuple("cabd"))
+    np.testing.assert_array_equal(model.forecast(shuffled, 2), model.forecast(series, 2)[..., order])
+    for change, message in [({"feature_names": tuple("abcx")}, "'x'"), ({"step": 10.0}, "time steps of 1,")]:
+        with pytest.raises(InputError, match=message):
+            model.type_probabilities(replace(shuffled, **change))
+
+
+def test_a_stale_damaged_or_foreign_model_file_is_neither_used_nor_replaced(graph, tmp_path):
+    graph.model.save(file := tmp_path / "relational-model.npz")
+    with pytest.raises(InputError, match="not part of a result"):
+        graph.save(tmp_path)
+    (tmp_path / "run.json").write_text((Path(__file__).parents[1] / "stored/graph-1/run.json").read_text())
+    with pytest.raises(InputError, match="has no model"):
+        RelationalModel.load(tmp_path)
+    np.savez(file, **{name: array for name, array in np.load(file).items() if name != "effects"})
+    with pytest.raises(InputError, match="incomplete: 'effects'"):
+        RelationalModel.load(file)
