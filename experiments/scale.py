@@ -48,7 +48,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("results", "scale"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    cases, rows = [(along, *size) for along, sizes in PRESETS[options.preset].items() for size in sizes], []
+    cases = [(along, *size) for along, sizes in PRESETS[options.preset].items() for size in sizes]
+    rows: list[tuple[object, ...]] = []
     with (
         TemporaryDirectory(dir=options.out) as folder,
         ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh,

@@ -112,7 +112,7 @@ def notears() -> Iterator[Race]:
         return f"F1 {2 * (called & true).sum() / (called.sum() + true.sum()):.2f}"
 
     def fit(constraint: str) -> None:
-        problem = make_problem(lagged_moments(rows[None], 0))
+        problem = make_problem(lagged_moments(jax.device_put(rows[None]), 0))
         found["ours"] = np.asarray(solve(problem, Penalties(0.1), constraint).coefficients[0, :-1])
 
     theirs = seconds(lambda: found.update(theirs=reference_notears(np.cov(rows.T, bias=True), 0.1)))
