@@ -7,6 +7,7 @@ members of this family.
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
@@ -55,14 +56,19 @@ def particles_from(
     count, nodes, _ = start.shape
     chex.assert_shape([start, couplings], [(count, nodes, 4), (count, nodes, nodes)])
     scaled = jnp.asarray(couplings, start.dtype) * strength * ~jnp.eye(nodes, dtype=bool)
+    (first, second), pair = np.triu_indices(nodes, int(nodes > 1)), np.zeros((nodes, nodes), int)
+    pair[first, second] = pair[second, first] = np.arange(len(first))
 
     def simulate(state: Array, coupling: Array) -> Array:
         """Trajectories lie on the last axis, which vectorises far better than a few nodes do."""
 
         def force(position: Array) -> Array:
+            gap = position[:, first] - position[:, second]
+            squared = jnp.maximum(gap[0] ** 2 + gap[1] ** 2, SHORTEST_DISTANCE**2)
+            # The barrier keeps XLA from taking each pair's root again for its other direction.
+            falloff = jax.lax.optimization_barrier(_inverse_power(squared, exponent))[pair]
             apart = position[:, None] - position[:, :, None]  # (coordinate, source, target, trajectory)
-            squared = jnp.maximum(apart[0] ** 2 + apart[1] ** 2, SHORTEST_DISTANCE**2)
-            return (apart * (coupling * _inverse_power(squared, exponent))).sum(axis=1)
+            return (apart * (coupling * falloff)).sum(axis=1)
 
         def advance(state: Array, _: None) -> tuple[Array, Array]:
             state = jnp.concatenate(integrate_frame(force, state[:2], state[2:]))

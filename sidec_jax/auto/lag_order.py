@@ -72,7 +72,7 @@ def _echoes(rows: Rows, model: Model, most: int) -> bool:
 
     A persistent source would have shown at lag 2 already, so plain correlations are enough here.
     """
-    residual, latest = np.zeros((2, rows.frames[-1] + 1, len(rows.targets)))
+    residual, latest = np.zeros((2, rows.frames[-1] + 1, len(rows.targets)), np.float32)
     residual[rows.frames] = rows.values @ model.loadings(rows) / np.sqrt(model.residual)
     latest[rows.frames] = rows.values[:, rows.latest_columns]
     for shift in range(rows.design.lags, most):

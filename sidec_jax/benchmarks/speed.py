@@ -90,8 +90,8 @@ def moments() -> Iterator[Race]:
 def particles() -> Iterator[Race]:
     key = jax.random.key(0)
     graph, couplings = simulators.vascular_graph(key, 100), simulators.charge_couplings(key, 10_000, 5)
-    chunk = jax.jit(partial(simulators.springs, graph=graph, trajectories=200))
-    ours = timed(lambda: [seconds(partial(chunk, each)) for each in jax.random.split(key, 60)])
+    chunk = jax.jit(partial(simulators.springs, graph=graph, trajectories=100))
+    ours = timed(lambda: [seconds(partial(chunk, each)) for each in jax.random.split(key, 120)])
     starts = np.asarray(initial_state(key, SAMPLE, 100, 0.5))
     theirs = typical(lambda: numpy_loops.springs_loop(starts, np.asarray(graph, float), FRAMES))
     yield Race("springs, 100 by 12,000", "a NumPy loop", ours, theirs * 12_000 / SAMPLE, 300)

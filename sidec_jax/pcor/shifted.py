@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from sidec_jax.pcor.linalg import inverse, regular_correlation, ridge, whitener, without_diagonal
-from sidec_jax.pcor.moments import Moments, gram, positive_or_one, transposed
+from sidec_jax.pcor.moments import Moments, positive_or_one, transposed
 
 ELEMENTS_PER_BATCH = 2**25
 
@@ -23,16 +23,18 @@ def shifted_pcor(moments: Moments) -> Array:
     Each target is regressed on the whole past; removing its own past is then a rank-one downdate.
     """
     past, cross, present_variance = _blocks(moments)
-    whiten = whitener(past)
-    explained = whiten @ cross
-    precision, slope = gram(whiten), transposed(whiten) @ explained
-    residual = jnp.maximum(present_variance - jnp.sum(explained**2, axis=0), ridge(past))
+    explained, slope, precision = _triangular_products(whitener(past), cross)
+    nodes = jnp.arange(len(past))
+    residual = jnp.maximum(present_variance - jnp.ones_like(present_variance) @ explained**2, ridge(past))
 
-    own_precision, own_slope = jnp.diag(precision), jnp.diag(slope)
-    slope = slope - precision * own_slope / own_precision
-    residual = residual + own_slope**2 / own_precision
+    own_precision, own_slope = precision[nodes, nodes], slope[nodes, nodes]
+    # The barrier keeps XLA from dividing again for every pair.
+    share, ratio, residual = jax.lax.optimization_barrier(
+        (1 / own_precision, own_slope / own_precision, residual + own_slope**2 / own_precision)
+    )
+    slope = slope - precision * ratio
     # A precision in a correlation matrix is at least one; the bound also keeps the diagonal finite.
-    source_precision = jnp.maximum(own_precision[:, None] - precision**2 / own_precision, 0.5)
+    source_precision = jnp.maximum(own_precision[:, None] - precision**2 * share, 0.5)
     return without_diagonal(slope * jax.lax.rsqrt(slope**2 + residual * source_precision))
 
 
@@ -70,6 +72,16 @@ def _blocks(moments: Moments) -> tuple[Array, Array, Array]:
         cross,
         jnp.full(nodes, 1 + ridge(scatter), cross.dtype),
     )
+
+
+def _triangular_products(lower: Array, right: Array) -> tuple[Array, Array, Array]:
+    """W C, W'W C and W'W for a lower triangular W, without multiplying by its empty quarter."""
+    half, upper = len(lower) // 2, transposed(lower)
+    top, corner = upper[:half], upper[half:, half:]
+    once = jnp.concatenate([lower[:half, :half] @ right[:half], lower[half:] @ right])
+    twice = jnp.concatenate([top @ once, corner @ once[half:]])
+    mixed = top[:, half:] @ corner.T
+    return once, twice, jnp.block([[top @ top.T, mixed], [mixed.T, corner @ corner.T]])
 
 
 def _from_precision(precision: Array) -> Array:
