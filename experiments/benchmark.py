@@ -41,6 +41,7 @@ def main() -> None:
             report(name, done / len(chosen))
             for work, baseline, ours, theirs, target in races:
                 rows.append((work, *ours, baseline, theirs, theirs / ours.warm, target))
+                print(f"{work}: {theirs / ours.warm:.3g} times as fast as {baseline}", flush=True)
     table = pd.DataFrame(rows, columns=["work", "first", "warm", "against", "theirs", "ratio", "target"])
     with staged(options.out) as scratch:
         table.to_csv(scratch / "results.csv", index=False)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import simulators
 from sidec_jax.benchmarks import numpy_loops, peers, public_data
@@ -115,7 +116,8 @@ def notears() -> Iterator[Race]:
         problem = make_problem(lagged_moments(jax.device_put(rows[None]), 0))
         found["ours"] = np.asarray(solve(problem, Penalties(0.1), constraint).coefficients[0, :-1])
 
-    theirs = seconds(lambda: found.update(theirs=reference_notears(np.cov(rows.T, bias=True), 0.1)))
+    with threadpool_limits(1):  # on matrices this small, more threads slow the reference down
+        theirs = seconds(lambda: found.update(theirs=reference_notears(np.cov(rows.T, bias=True), 0.1)))
     for constraint in ("log-det", "trace-exp"):
         ours = timed(partial(fit, constraint))
         yield Race(f"notears, {constraint}, {f1('ours')}", f"L-BFGS-B, {f1('theirs')}", ours, theirs, 10)
