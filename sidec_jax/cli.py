@@ -1,5 +1,7 @@
 """The ``sidec`` command. Heavy libraries are imported inside the commands, so ``--help`` is instant."""
 
+import atexit
+import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -50,6 +52,9 @@ def main(
     ] = False,
 ) -> None:
     """Recover who influences whom from trajectories."""
+    # Importing and tracing make millions of lasting objects. Scanning them took a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _load(context: typer.Context, data: list[Path]) -> "Trajectories":

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,6 +14,8 @@ settings.load_profile("seeded")
 
 # Nearly all the time would go to optimising machine code for tiny arrays. test_environment.py opts out.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+# Tracing makes so many objects that scanning them would take a good part of the time.
+gc.set_threshold(100_000)
 # Test processes share one GPU, if there is one.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
