@@ -1,6 +1,6 @@
 """Time and peak memory of `infer` on a .npy file of VN_NS, against nodes and against rows.
 
-Each size runs in a process of its own. The full preset writes up to 4.4 GiB under --out, and removes it.
+Each size runs in a process of its own. The full preset writes up to 4.5 GiB under --out, and removes it.
 """
 
 import argparse
@@ -36,6 +36,8 @@ def plot(table: pd.DataFrame, path: Path) -> None:
         line, other = table[table["along"] == along], "rows" if along == "nodes" else "nodes"
         axes.plot(line[along], line[cost], "o-", label=f"{line[other].iloc[0]:,} {other}")
         axes.set(xlabel=along, ylabel=cost, xscale="log", yscale="log" if cost == "seconds" else "linear")
+        axes.set_xticks(line[along], map("{:,}".format, line[along]))
+        axes.set_xticks([], minor=True)
         axes.label_outer()
         axes.legend(frameon=False)
     panels[-1].set_ylim(0)
