@@ -1,7 +1,7 @@
 """Spreading work over the visible devices, and over the hosts of ``jax.distributed``."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial, reduce
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from sidec_jax.errors import InputError
-from sidec_jax.pcor.moments import Moments, merge
+from sidec_jax.pcor.moments import Moments, merge, merge_stacked
 
 Tree = TypeVar("Tree")
 SPLIT, SHARED = PartitionSpec("device"), PartitionSpec()
@@ -42,16 +42,17 @@ def stream_moments(
         )
     if totals is None:
         raise InputError("There are no chunks to take moments of.")
-    total = _merge_rows(jax.device_get(totals) if mesh.size > 1 else totals)
-    return _merge_rows(from_all_hosts(total)) if across_hosts else total
+    total = merge_stacked(jax.device_get(totals) if mesh.size > 1 else totals)
+    return merge_stacked(from_all_hosts(total)) if across_hosts else total
 
 
 def _groups(chunks: Iterator[Any], size: int) -> Iterator[np.ndarray]:
     shape: tuple[int, ...] = ()
     while group := [np.asarray(chunk) for chunk in islice(chunks, size)]:
-        if len(frames := {each[2:] for each in [chunk.shape for chunk in group] + [shape] * bool(shape)}) > 1:
+        shapes = [chunk.shape for chunk in group] + [shape] * bool(shape)
+        if len(frames := {each[2:] for each in shapes}) > 1:
             raise InputError(f"Every chunk must have the same nodes and features, not {sorted(frames)}.")
-        shape = tuple(np.max([each.shape for each in group] + [shape] * bool(shape), axis=0))
+        shape = tuple(np.max(shapes, axis=0))
         if size == 1 and group[0].shape == shape and group[0].dtype in (np.float32, np.float64):
             yield group[0][None]
             continue
@@ -72,11 +73,6 @@ def _absorb(
     return jax.shard_map(absorb, mesh=mesh, in_specs=specs, out_specs=SPLIT, check_vma=False)(
         totals, group, arguments
     )
-
-
-@jax.jit
-def _merge_rows(moments: Moments) -> Moments:
-    return reduce(merge, (Moments(*row) for row in zip(*moments, strict=True)))
 
 
 def from_all_hosts(tree: Tree) -> Tree:

@@ -33,11 +33,10 @@ def check_destination(folder: Path, inputs: Sequence[Path] = ()) -> None:
     """An earlier result may be replaced; a user's own file of the same name may not."""
     if blocker := next((path for path in [folder, *folder.parents] if path.is_file()), None):
         raise InputError(f"Cannot write to {folder}: {blocker} is a file.")
-    if clash := {path.resolve() for path in inputs} & {
-        (folder / name).resolve() for name in (*FILES, MODEL_FILE)
-    }:
+    written = (*FILES, MODEL_FILE)
+    if clash := {path.resolve() for path in inputs} & {(folder / name).resolve() for name in written}:
         raise InputError(f"The results would replace the input {clash.pop()}. Choose another folder.")
-    if taken := [name for name in (*FILES, MODEL_FILE) if (folder / name).exists()]:
+    if taken := [name for name in written if (folder / name).exists()]:
         try:
             _read_record(folder)
         except InputError:

@@ -54,6 +54,8 @@ def make_plan(
         frames: The number of frames in all the data, if ``runs`` is only a sample.
     """
     choices = choices or Choices()
+    if choices.lags == 0:
+        raise InputError("lags must be at least 1 for auto.")
     sample = sample_runs(runs)
     chunk = end_to_end(sample)
     nodes = chunk.shape[2]

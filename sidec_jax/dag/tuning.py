@@ -6,7 +6,7 @@ cheaper, and its error answers to sparsity and smoothing in the same way.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -25,7 +25,7 @@ from sidec_jax.dag.problem import (
 from sidec_jax.dag.settings import DagSettings
 from sidec_jax.dag.smoothness import Distance
 from sidec_jax.dag.solver import solve
-from sidec_jax.pcor.moments import Moments, merge, positive_or_one
+from sidec_jax.pcor.moments import Moments, merge_stacked, positive_or_one
 
 PENALTY_FACTOR, MOST_PENALTIES = 2.0, 24
 SMOOTHING_FACTOR, LEAST_SMOOTHING = 3.0, 1e-3
@@ -73,7 +73,7 @@ class Validated(NamedTuple):
 @partial(jax.jit, static_argnames=("lags", "features"))
 def make_folds(moments: Moments, lags: int, same_step: bool, allowed: Array, features: int) -> Folds:
     """From moments with leading axes ``(fold, slice)``."""
-    total = reduce(merge, (Moments(*fold) for fold in zip(*moments, strict=True)))
+    total = merge_stacked(moments)
     problem = make_problem(total, lags, same_step=same_step, allowed=allowed, features=features)
     origin, constant = reference_row(total)
     shares = moments.weight / total.weight.sum()

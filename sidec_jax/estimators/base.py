@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import reduce
 from itertools import chain
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
 from sidec_jax.auto.plan import Choices
 from sidec_jax.dag.settings import DagSettings
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.devices import my_share, stream_moments
-from sidec_jax.pcor.moments import Moments, merge
+from sidec_jax.pcor.moments import Moments
 from sidec_jax.relational.settings import RelationalSettings
 from sidec_jax.terminal import Report
 from sidec_jax.vde.settings import VdeSettings
@@ -61,11 +59,3 @@ class Prepared(NamedTuple):
     reach: int
     settings: dict[str, Any]
     model: Any = None
-
-
-_merge = jax.jit(merge)
-
-
-def merge_all(parts: Iterable[Moments]) -> Moments:
-    """Waiting for each part keeps queued chunks from piling up in memory."""
-    return reduce(lambda total, part: jax.block_until_ready(_merge(total, part)), parts)

@@ -39,8 +39,6 @@ def check_request(
         raise InputError(f"{method} cannot be bootstrapped.")
     if method in RELATIONAL and encoded:
         raise InputError(f"A model of {method} would be saved without your encoder. Encode the data first.")
-    if method == "auto" and request.choices.lags == 0:
-        raise InputError("lags must be at least 1 for auto.")
     if request.model is not None and request.relational != DEFAULT_RELATIONAL:
         raise InputError("A trained model brings its own settings, so give either the model or settings.")
 

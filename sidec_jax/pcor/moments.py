@@ -1,5 +1,6 @@
 """Weighted means and centred sums of products, which merge across chunks, runs and devices."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import chex
@@ -61,7 +62,8 @@ def _block_moments(rows: Array, weights: Array) -> Moments:
     weights = weights.astype(rows.dtype)
     mean = weights @ rows / positive_or_one(weights.sum())
     root = used * jnp.sqrt(positive_or_one(weights))
-    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, gram(root[:, None] * (rows - mean)))
+    columns = transposed(root[:, None] * (rows - mean))
+    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, _gram(columns))
 
 
 def transposed(matrix: Array) -> Array:
@@ -69,17 +71,13 @@ def transposed(matrix: Array) -> Array:
     return jax.lax.optimization_barrier(matrix.T)
 
 
-def gram(rows: Array) -> Array:
-    """``rows.T @ rows``, with about half the work."""
-    return _outer(transposed(rows))
-
-
-def _outer(columns: Array) -> Array:
+def _gram(columns: Array) -> Array:
+    """``columns @ columns.T``, with about half the work."""
     if len(columns) < SMALLEST_SPLIT:
         return columns @ columns.T
     upper, lower = jnp.array_split(columns, 2)
     cross = upper @ lower.T
-    return jnp.block([[_outer(upper), cross], [cross.T, _outer(lower)]])
+    return jnp.block([[_gram(upper), cross], [cross.T, _gram(lower)]])
 
 
 def merge(first: Moments, second: Moments) -> Moments:
@@ -94,6 +92,12 @@ def merge(first: Moments, second: Moments) -> Moments:
         first.mean + share[..., None] * gap,
         first.scatter + second.scatter + between,
     )
+
+
+@jax.jit
+def merge_stacked(moments: Moments) -> Moments:
+    """Merge along the first axis."""
+    return reduce(merge, (Moments(*part) for part in zip(*moments, strict=True)))
 
 
 def lagged_moments(series: Array, lag: int = 1, weights: Array | None = None) -> Moments:

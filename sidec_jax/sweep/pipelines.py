@@ -1,8 +1,8 @@
 """The train, encode and infer stages of each method, for all of a case's seeds at once."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,10 +13,9 @@ from jax import Array
 
 from sidec_jax.auto import Choices, Plan, accumulate, make_plan, weigh_evidence
 from sidec_jax.errors import InputError
-from sidec_jax.estimators.base import merge_all
 from sidec_jax.estimators.correlation import spread_frames
 from sidec_jax.pcor.baselines import distance_correlation
-from sidec_jax.pcor.moments import Moments
+from sidec_jax.pcor.moments import Moments, merge
 from sidec_jax.pcor.pairs import channel_correlations, channel_moments
 from sidec_jax.pcor.shifted import KERNELS
 from sidec_jax.stages import Stage, source_digest
@@ -50,7 +49,7 @@ def run_correlation(
     lag = shift if kind in KERNELS else 0
     encoding = _stage("encode", features.stage, ["pcor"], lag=lag)
     encoded = encoding.result(
-        lambda: merge_all(_moments(chunk, lag) for chunk in features.chunks("Encoding", report))._asdict()
+        lambda: _merge_all(_moments(chunk, lag) for chunk in features.chunks("Encoding", report))._asdict()
     )
     moments = Moments(*(jnp.asarray(encoded[name]) for name in Moments._fields))
     inferred = _stage("infer", encoding, [], kind=kind).result(lambda: {"scores": _magnitudes(moments, kind)})
@@ -105,7 +104,7 @@ def run_auto(
             stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *(plans[seed] for seed in seeds))
             chunks = features.chunks("Accumulating moments", report)
             scores[seeds] = _auto_scores(
-                stacked, merge_all(_accumulate(stacked, chunk, seeds) for chunk in chunks)
+                stacked, _merge_all(_accumulate(stacked, chunk, seeds) for chunk in chunks)
             )
         return {"scores": scores}
 
@@ -164,3 +163,11 @@ def _accumulate(plans: Plan, chunk: Array, seeds: Array) -> Moments:
 @jax.jit
 def _auto_scores(plans: Plan, moments: Moments) -> Array:
     return jax.vmap(weigh_evidence)(plans, moments).scores
+
+
+_merge = jax.jit(merge)
+
+
+def _merge_all(parts: Iterable[Moments]) -> Moments:
+    """Waiting for each part keeps queued chunks from piling up in memory."""
+    return reduce(lambda total, part: jax.block_until_ready(_merge(total, part)), parts)
