@@ -4,30 +4,23 @@ The parts of `auto` that are meant for short or slowly sampled data are measured
 `real_data.py --methods auto no-pairwise no-hubs no-same-step no-weights`.
 """
 
-from functools import partial
+from typing import Any
 
-from sidec_jax.auto import Choices
-from sidec_jax.sweep.pipelines import run_auto, run_correlation, run_per_trajectory
-from sidec_jax.sweep.runner import SIDEC_AND_AUTO, Experiment, Pipeline
+from benchmarks.experiment import CAUSES, Experiment
+from benchmarks.variants import Full, PerTrajectory
+from sidec_jax.methods import configure
 from sidec_jax.terminal import short_errors
-from sidec_jax.vde.settings import DEFAULT_VDE
 
-OF_SIDEC: dict[str, Pipeline] = {
-    "sidec-full": partial(run_correlation, vde=DEFAULT_VDE, joint=True),
-    "per trajectory": partial(run_per_trajectory, vde=DEFAULT_VDE),
-    "raw features": run_correlation,
+OF_SIDEC = {"sidec-full": Full(), "per trajectory": PerTrajectory(), "raw features": "lagged-pcor"}
+# Each system's nodes, and the variants to run on it.
+VARIANTS: dict[str, tuple[int, dict[str, Any]]] = {
+    "VN_SP": (15, {"sidec": "sidec", **OF_SIDEC}),
+    "VN_NS": (30, {"no own past": "lagged-pcor", "no floor": configure("auto", floor=False)}),
+    "SN_SP": (50, {"one latent, no block": CAUSES["auto, one latent"]}),
+    "SN_NS": (60, {"no row weights": configure("auto", weight_rows=False)}),
+    "TF": (8, {"one lag": configure("auto", lags=1)}),
+    "lorenz96": (20, {"linear": configure("auto", nonlinear=False)}),
 }
-OF_AUTO: list[tuple[str, int, dict[str, Pipeline]]] = [
-    (
-        "VN_NS",
-        30,
-        {"no own past": run_correlation, "no floor": partial(run_auto, choices=Choices(floor=False))},
-    ),
-    ("SN_SP", 50, {"one latent, no block": partial(run_auto, vde=DEFAULT_VDE)}),
-    ("SN_NS", 60, {"no row weights": partial(run_auto, choices=Choices(weight_rows=False))}),
-    ("TF", 8, {"one lag": partial(run_auto, choices=Choices(lags=1))}),
-    ("LORENZ", 20, {"linear": partial(run_auto, choices=Choices(nonlinear=False))}),
-]
 
 
 def main() -> None:
@@ -35,14 +28,12 @@ def main() -> None:
     experiment = Experiment(
         "ablations", __doc__, quick=quick, full={"trajectories": 12_000, "graphs": 3, "seeds": 3}
     )
-    experiment.parse()
-    results = [experiment.run(experiment.simulations(["VN_SP"], [15]), SIDEC_AND_AUTO | OF_SIDEC)]
-    for dataset, nodes, variants in OF_AUTO:
-        size = {"trajectories": 1, "frames": 1000} if dataset == "LORENZ" else {}
-        results.append(
-            experiment.run(experiment.simulations([dataset], [nodes], **size), {"auto": run_auto} | variants)
-        )
-    experiment.finish(*results, along="dataset")
+    experiment.parser.add_argument("--datasets", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    for dataset in experiment.parse().datasets:
+        nodes, variants = VARIANTS[dataset]
+        size = {"trajectories": 1} if dataset == "lorenz96" else {}
+        experiment.run([dataset], {"auto": "auto"} | variants, nodes=nodes, **size)
+    experiment.finish(along="dataset")
 
 
 if __name__ == "__main__":

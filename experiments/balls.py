@@ -3,7 +3,7 @@
 Two more rows ask which step of `sidec` loses the edges: the single latent, or its kernel.
 """
 
-from sidec_jax.sweep.runner import CAUSES, SIDEC_AND_AUTO, Experiment
+from benchmarks.experiment import CAUSES, SIDEC_AND_AUTO, Experiment
 from sidec_jax.terminal import short_errors
 
 QUICK = {"nodes": [500], "trajectories": 1500, "frames": 10, "graphs": 1, "seeds": 1}
@@ -12,10 +12,9 @@ FULL = {"nodes": [500, 1000], "trajectories": 12_000, "frames": 49, "graphs": 1,
 
 def main() -> None:
     experiment = Experiment("balls", __doc__, quick=QUICK, full=FULL)
-    options = experiment.parse()
-    # Every chunk builds the springs' frame map again, so chunks are as large as memory comfortably allows.
-    simulations = experiment.simulations(["BALLS"], frames=options.frames, chunk=-(-10_000 // options.frames))
-    experiment.finish(experiment.run(simulations, SIDEC_AND_AUTO | CAUSES))
+    experiment.parse()
+    experiment.run(["BALLS"], SIDEC_AND_AUTO | CAUSES)
+    experiment.finish()
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from pathlib import Path
 import jax
 import pandas as pd
 
-from sidec_jax.benchmarks import speed
-from sidec_jax.files import staged
+from benchmarks import speed
+from sidec_jax.host.files import staged
 from sidec_jax.terminal import print_table, progress, short_errors
 
 RACES: dict[str, Callable[[], Iterator[speed.Race]]] = {

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from benchmarks.series import independent_series, sparse_autoregression
 from sidec_jax import infer
-from sidec_jax.benchmarks.series import independent_series, sparse_autoregression
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
 
 NULLS = [(10, 500, 0.9), (10, 500, 0.99), (10, 500, 1.0), (20, 200, 0.95), (20, 2000, 0.95), (20, 2000, 1.0)]

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 import simulators
-from sidec_jax.benchmarks.gradients import minimise, paired_table
+from benchmarks.gradients import minimise, paired_table
 from sidec_jax.core import edge_scores
 from sidec_jax.terminal import print_table, short_errors, use_compilation_cache
 

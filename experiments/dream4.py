@@ -9,24 +9,27 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import public_data, report_methods
+from benchmarks.dream4_score import significance
 from sidec_jax import DagSettings, infer
-from sidec_jax.benchmarks import public_data, report_methods
-from sidec_jax.benchmarks.dream4_score import significance
-from sidec_jax.files import staged
-from sidec_jax.metrics import ranking_scores
-from sidec_jax.stages import Stage, source_digest
+from sidec_jax.host.files import staged
+from sidec_jax.results.metrics import ranking_scores
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
+from sidec_jax.training.keys import source_digest
+from sidec_jax.training.stages import Stage
 
 PUBLISHED = {"method 1": 0.30, "method 2": 0.30, "method 3": 0.37, "method 4": 0.42, "method 5": 0.33}
+CODE = source_digest(), source_digest(Path(__file__).parent)
 Ranker = Callable[[np.ndarray], dict[str, np.ndarray]]
 
 
-def ours(method: str, **options: DagSettings) -> Ranker:
-    return lambda series: {method: infer(series, method, **options).scores}  # type: ignore[arg-type]
+def ours(method: str, **options: Any) -> Ranker:
+    return lambda series: {method: infer(series, method, **options).scores}
 
 
 RANKERS: dict[str, Ranker] = {
@@ -57,7 +60,7 @@ def main() -> None:
             report(f"{ranker}, {data}, network {network}", done / len(cases))
             series, truth = problems[network - 1].data.values[..., 0], problems[network - 1].truth
             series = series if data == "raw" else series / series.std(axis=(0, 1))
-            stage = Stage(options.out / "checkpoints", ranker, {"data": series, "code": source_digest(".")})
+            stage = Stage(options.out / "checkpoints", ranker, {"data": series, "code": CODE})
             rankings = stage.result(partial(RANKERS[ranker], series))
             seconds = float(rankings.pop("seconds"))
             for method, scores in rankings.items():

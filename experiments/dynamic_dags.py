@@ -11,13 +11,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import simulators
-from sidec_jax.benchmarks.smoothing_curves import SMOOTHINGS, smoothing_curves
+from benchmarks.smoothing_curves import SMOOTHINGS, smoothing_curves
 from sidec_jax.dag.acyclicity import CONSTRAINTS
-from sidec_jax.files import staged
-from sidec_jax.stages import Stage, source_digest
+from sidec_jax.host.files import staged
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
+from sidec_jax.training.keys import source_digest
+from sidec_jax.training.stages import Stage
 
 NETWORKS = {"slow": simulators.SLOW_CHANGE, "fast": simulators.FAST_CHANGE}
+CODE = source_digest(), source_digest(Path(__file__).parent)
 CURVE = ["network", "data", "model"]
 
 
@@ -39,6 +41,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("results", "dynamic_dags"))
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--nodes", type=int, default=10)
+    parser.add_argument("--frames", type=int, default=20)
     parser.add_argument("--density", type=float, default=0.3, help="0.5 makes births as likely as deaths")
     parser.add_argument("--constraint", choices=CONSTRAINTS, default="trace-exp")
     options = parser.parse_args()
@@ -49,10 +53,12 @@ def main() -> None:
         for done, (network, data, seed) in enumerate(cases):
             report(f"{network}, {data}, seed {seed}", done / len(cases))
             graph_key, sample_key = jax.random.split(jax.random.key(seed))
-            weights = simulators.dynamic_dag(graph_key, change=NETWORKS[network], density=options.density)
+            weights = simulators.dynamic_dag(
+                graph_key, options.nodes, options.frames, NETWORKS[network], options.density
+            )
             series = np.asarray(simulators.dag_samples(sample_key, weights))[..., 0]
             series = series if data == "raw" else series / series.std(axis=(0, 1))
-            settings = {"data": series, "constraint": options.constraint, "code": source_digest(".")}
+            settings = {"data": series, "truth": weights, "constraint": options.constraint, "code": CODE}
             measure = partial(smoothing_curves, series, np.asarray(weights) != 0, options.constraint)
             found = Stage(options.out / "checkpoints", "curves", settings).result(measure)
             for model in ("squared", "l1", "kernel"):

@@ -14,8 +14,8 @@ import jax
 import numpy as np
 import pandas as pd
 
-from sidec_jax.benchmarks import relational as benchmark
-from sidec_jax.files import staged
+from benchmarks import relational as benchmark
+from sidec_jax.host.files import staged
 from sidec_jax.relational.fit import fit
 from sidec_jax.relational.settings import DEFAULT_RELATIONAL, PAPER_RELATIONAL
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
@@ -30,13 +30,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", choices=PRESETS, default="quick")
     parser.add_argument("--out", type=Path, default=Path("results", "ipsi"))
-    parser.add_argument("--systems", nargs="+", choices=benchmark.SYSTEMS, default=benchmark.SYSTEMS)
+    parser.add_argument("--systems", nargs="+", choices=benchmark.SYSTEMS, default=list(benchmark.SYSTEMS))
     parser.add_argument("--nodes", type=int, nargs="+", default=[5, 10])
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS[:2])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--steps", type=int, help="of training each model; default: the preset's")
+    parser.add_argument("--trajectories", type=int, help="to train and to test on; default: the preset's")
     options = parser.parse_args()
     base, trained, tested = PRESETS[options.preset]
+    trained, tested = options.trajectories or trained, options.trajectories or tested
     use_compilation_cache()
 
     rows = []

@@ -12,12 +12,13 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from matplotlib.figure import Figure
 
-from sidec_jax.benchmarks.scale import measure, write_netsims
-from sidec_jax.files import staged
+from benchmarks.scale import measure, write_netsims
+from sidec_jax.host.files import staged
 from sidec_jax.terminal import print_table, progress, short_errors
 
 # (nodes, trajectories, frames), along each axis.
 PRESETS = {
+    "tiny": {"nodes": [(10, 50, 10)], "rows": [(10, 100, 10)]},
     "quick": {
         "nodes": [(nodes, 2000, 10) for nodes in (100, 300, 1000)],
         "rows": [(100, count, 49) for count in (120, 1200, 12_000)],

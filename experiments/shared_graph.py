@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, default=6)
     parser.add_argument("--trajectories", type=int, default=1000)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--steps", type=int, help="of training; default: the method's")
     options = parser.parse_args()
     use_compilation_cache()
     for seed in options.seeds:
@@ -23,7 +24,7 @@ def main() -> None:
         truth = simulators.vascular_graph(graph_key, options.nodes)
         series, began = simulators.springs(state_key, truth, options.trajectories), time.perf_counter()
         with progress() as report:
-            graph = infer(series, "nri", seed, report=report)
+            graph = infer(series, "nri", seed, report=report, steps=options.steps)
         effects, seconds = np.round(graph.settings["type_effects"], 2), time.perf_counter() - began
         print(
             f"Seed {seed}: {score(graph, truth)}   effects of the types {effects}   {seconds:.0f} s",

@@ -9,10 +9,10 @@ import jax
 import pandas as pd
 
 import simulators
+from benchmarks.series import even_coupling
 from sidec_jax import infer, score
-from sidec_jax.benchmarks.series import even_coupling
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
-from simulators.catalogue import DYNAMICS
+from simulators.catalogue import Size, system
 
 
 def systems(seed: int, sizes: list[int], trajectories: int) -> Iterator[tuple[str, Any, Any]]:
@@ -21,10 +21,11 @@ def systems(seed: int, sizes: list[int], trajectories: int) -> Iterator[tuple[st
     for forcing in 10.0, 40.0:
         series = simulators.lorenz96(state_key, forcing=forcing)
         yield f"Lorenz-96, F = {forcing:.0f}", series, simulators.lorenz96_graph(20)
-    for (name, simulate), nodes, noise in product(DYNAMICS.items(), sizes, [0, 5]):
-        graph = simulators.vascular_graph(graph_key, nodes)
-        series = simulators.add_noise(noise_key, simulate(state_key, graph, trajectories, 49), noise)
-        yield f"VN_{name}, {nodes} nodes, noise {noise}", series, graph
+    for name, nodes, noise in product(["VN_SP", "VN_NS"], sizes, [0, 5]):
+        size = Size(nodes, trajectories, 49)
+        graph = system(name).draw(graph_key, size)
+        series = simulators.add_noise(noise_key, system(name).simulate(state_key, graph, size), noise)
+        yield f"{name}, {nodes} nodes, noise {noise}", series, graph
 
 
 def main() -> None:
@@ -37,10 +38,10 @@ def main() -> None:
     rows = []
     with progress() as report, jax.enable_x64(True):
         for seed in range(options.seeds):
-            for system, series, truth in systems(seed, options.nodes, options.trajectories):
-                report(system, seed / options.seeds)
+            for name, series, truth in systems(seed, options.nodes, options.trajectories):
+                report(name, seed / options.seeds)
                 result = score(infer(series), truth)
-                rows.append((system, 100 * result.auroc, 100 * result.aupr, result.f1))
+                rows.append((name, 100 * result.auroc, 100 * result.aupr, result.f1))
     table = pd.DataFrame(rows, columns=["system", "AUROC", "AUPR", "F1"])
     print_table(table.groupby("system", sort=False).mean().round(2).reset_index())
 

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from sidec_jax.benchmarks.public_data import read_traffic
-from sidec_jax.sweep.runner import Experiment
-from sidec_jax.sweep.simulation import Recording
+from benchmarks.experiment import Experiment
+from benchmarks.public_data import read_traffic
 from sidec_jax.terminal import short_errors
 
 
@@ -15,10 +14,8 @@ def main() -> None:
     )
     options = experiment.parse()
     series, roads = read_traffic(options.folder)
-    recording = Recording(
-        options.folder.resolve().name.upper(), series, roads, options.seeds, experiment.checkpoints
-    )
-    experiment.finish(experiment.run([recording]), along="dataset")
+    experiment.run({options.folder.resolve().name.upper(): lambda *_: (series, roads)}, nodes=len(roads))
+    experiment.finish(along="dataset")
 
 
 if __name__ == "__main__":

@@ -12,23 +12,26 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from benchmarks.gradients import minimise, paired_table
 from sidec_jax import VdeSettings, load
-from sidec_jax.benchmarks.gradients import minimise, paired_table
 from sidec_jax.core import edge_scores
-from sidec_jax.estimators.encoding import train_encoder
-from sidec_jax.terminal import print_table, short_errors, silent, use_compilation_cache
+from sidec_jax.terminal import print_table, short_errors, use_compilation_cache
+from sidec_jax.vde.fit import fit_vdes
 from sidec_jax.vde.model import Perceptron
-from simulators.catalogue import DATASETS
+from simulators.catalogue import Size, system
 
 NODES, FRAMES, TRAINING_GRAPHS = 8, 49, 32
+SYSTEM = system("VN_SP_SENSED")
 
 
 @partial(jax.jit, static_argnums=(1, 2))
 def draw(key: Array, graphs: int, trajectories: int) -> tuple[Array, Array]:
+    size = Size(NODES, trajectories, FRAMES)
+
     def one(key: Array) -> tuple[Array, Array]:
         graph_key, data_key = jax.random.split(key)
-        graph = DATASETS["VN_SP_SENSED"].graph(graph_key, NODES)
-        return graph, DATASETS["VN_SP_SENSED"].simulate(data_key, graph, trajectories, FRAMES)
+        graph = SYSTEM.draw(graph_key, size)
+        return graph, SYSTEM.simulate(data_key, graph, size)
 
     return jax.vmap(one)(jax.random.split(key, graphs))
 
@@ -58,7 +61,7 @@ def main() -> None:
         "raw sensors": None,
         "untrained": partial(encode, untrained),
         "principal components": lambda sensors: sensors @ components,
-        "VDE": train_encoder(load(runs), vde, options.seed, silent),
+        "VDE": fit_vdes([load(runs)], [options.seed], vde)[0],
         "through the kernel": partial(encode, minimise(loss, untrained, batch_key, options.steps, 3e-3)),
     }
     graphs, test = draw(test_key, options.graphs, options.trajectories)

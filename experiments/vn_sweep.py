@@ -3,11 +3,10 @@
 A rerun skips what is finished and resumes what was interrupted.
 """
 
-from dataclasses import replace
-from functools import partial
+from typing import Any
 
-from sidec_jax.sweep.pipelines import run_correlation
-from sidec_jax.sweep.runner import SIDEC_AND_AUTO, Experiment
+from benchmarks.experiment import SIDEC_AND_AUTO, Experiment
+from sidec_jax.methods import METHODS, configure
 from sidec_jax.terminal import short_errors
 from sidec_jax.vde.settings import DEFAULT_VDE, PAPER_VDE
 
@@ -17,29 +16,30 @@ FULL = QUICK | {"nodes": [15, 30, 50, 100, 150, 200, 250], "trajectories": 12_00
 
 def main() -> None:
     experiment = Experiment("vn_sweep", __doc__, quick=QUICK, full=FULL, paper=FULL)
-    experiment.parser.add_argument(
-        "--datasets", nargs="+", default=["VN_SP", "VN_NS"], help="VN, SN or LN with SP or NS"
+    add = experiment.parser.add_argument
+    add(
+        "--datasets",
+        nargs="+",
+        default=["VN_SP", "VN_NS"],
+        help="VN, SN or LN with SP or NS, or any other system",
     )
-    experiment.parser.add_argument(
-        "--methods", nargs="+", choices=SIDEC_AND_AUTO, default=list(SIDEC_AND_AUTO)
-    )
-    experiment.parser.add_argument("--noise", type=int, choices=range(6), default=0)
-    experiment.parser.add_argument("--tau", type=int, default=1)
-    experiment.parser.add_argument("--latents", type=int, default=1)
+    add("--methods", nargs="+", choices=METHODS, default=list(SIDEC_AND_AUTO))
+    add("--noise", type=int, choices=range(6), default=0)
+    add("--tau", type=int, default=1)
+    add("--latents", type=int, default=1)
     options = experiment.parse()
 
-    vde = replace(
-        PAPER_VDE if options.preset == "paper" else DEFAULT_VDE, tau=options.tau, latents=options.latents
-    )
-    methods = SIDEC_AND_AUTO | {"sidec": partial(run_correlation, vde=vde)}
-    simulations = experiment.simulations(options.datasets, noise=float(options.noise))
-    results = experiment.run(simulations, {name: methods[name] for name in options.methods})
-    unusual = {
-        name: vars(options)[name]
-        for name, usual in [("noise", 0), ("tau", 1)]
-        if vars(options)[name] != usual
-    }
-    experiment.finish(results.assign(**unusual))
+    changes = {name: vars(options)[name] for name in ("tau", "latents") if vars(options)[name] != 1}
+    vde = PAPER_VDE if options.preset == "paper" else DEFAULT_VDE
+    methods: dict[str, Any] = {}
+    for name in options.methods:
+        if "vde" in METHODS[name].options():
+            label = ", ".join([name, *(f"{option} {value}" for option, value in changes.items())])
+            methods[label] = configure(name, vde=vde, **changes)
+        else:
+            methods[name] = name
+    experiment.run(options.datasets, methods, noise=options.noise)
+    experiment.finish()
 
 
 if __name__ == "__main__":

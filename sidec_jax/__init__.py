@@ -6,24 +6,28 @@ Names are imported on first use, so that ``sidec --help`` does not wait for JAX.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sidec_jax.errors import CheckpointError, DataWarning, InputError
+from sidec_jax.host.errors import CheckpointError, DataWarning, InputError
+from sidec_jax.host.version import __version__
 
 if TYPE_CHECKING:
     from sidec_jax.dag.settings import DagSettings
     from sidec_jax.data.loading import load
     from sidec_jax.data.trajectories import Trajectories
-    from sidec_jax.graph import Graph
-    from sidec_jax.methods import infer
-    from sidec_jax.metrics import Scores, score
+    from sidec_jax.inference import infer
     from sidec_jax.relational.model import RelationalModel
     from sidec_jax.relational.settings import PAPER_RELATIONAL, RelationalSettings
+    from sidec_jax.results.graph import Graph
+    from sidec_jax.results.metrics import Scores, score
+    from sidec_jax.sweep.comparison import Comparison
+    from sidec_jax.sweep.runner import compare
     from sidec_jax.vde.settings import PAPER_VDE, VdeSettings
+    from sidec_jax.vde.trained import VdeModel
 
-__version__ = "0.2.0"
 __all__ = [
     "PAPER_RELATIONAL",
     "PAPER_VDE",
     "CheckpointError",
+    "Comparison",
     "DagSettings",
     "DataWarning",
     "Graph",
@@ -32,7 +36,10 @@ __all__ = [
     "RelationalSettings",
     "Scores",
     "Trajectories",
+    "VdeModel",
     "VdeSettings",
+    "__version__",
+    "compare",
     "infer",
     "load",
     "score",
@@ -41,16 +48,19 @@ __all__ = [
 _HOMES = {
     "PAPER_RELATIONAL": "relational.settings",
     "PAPER_VDE": "vde.settings",
+    "Comparison": "sweep.comparison",
     "DagSettings": "dag.settings",
-    "Graph": "graph",
+    "Graph": "results.graph",
     "RelationalModel": "relational.model",
     "RelationalSettings": "relational.settings",
-    "Scores": "metrics",
+    "Scores": "results.metrics",
     "Trajectories": "data.trajectories",
+    "VdeModel": "vde.trained",
     "VdeSettings": "vde.settings",
-    "infer": "methods",
+    "compare": "sweep.runner",
+    "infer": "inference",
     "load": "data.loading",
-    "score": "metrics",
+    "score": "results.metrics",
 }
 
 

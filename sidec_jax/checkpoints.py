@@ -3,18 +3,17 @@
 import hashlib
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 
-from sidec_jax.errors import CheckpointError
+from sidec_jax.host.errors import CheckpointError
+from sidec_jax.host.files import scratch_folder
 
 FORMAT_VERSION = 1
-UNFINISHED = ".unfinished-"
 
 
 def fingerprint(array: np.ndarray) -> dict[str, Any]:
@@ -22,25 +21,20 @@ def fingerprint(array: np.ndarray) -> dict[str, Any]:
     return {"shape": list(array.shape), "dtype": array.dtype.name, "sha256": digest}
 
 
-def write_checkpoint(folder: Path, arrays: Mapping[str, np.ndarray], settings: Any) -> None:
-    """Write under a temporary name, then rename: ``folder`` is whole or absent, wherever a kill lands."""
-    import orbax.checkpoint as ocp
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=folder.parent)).resolve()
-    with ocp.StandardCheckpointer() as checkpointer:
-        checkpointer.save(draft / "arrays", dict(arrays))
-    fingerprints = {name: fingerprint(array) for name, array in arrays.items()}
-    manifest = {"format_version": FORMAT_VERSION, "settings": settings, "arrays": fingerprints}
-    (draft / "manifest.json").write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-    shutil.copymode(folder.parent, draft)
-    draft.rename(folder)
+def write_checkpoint(folder: Path, arrays: Mapping[str, np.ndarray], settings: Any, drafts: Path) -> None:
+    """Write inside ``drafts``, then rename: ``folder`` is whole or absent, wherever a kill lands."""
+    with scratch_folder(drafts) as scratch:
+        draft = scratch.resolve() / "checkpoint"
+        draft.mkdir()
+        _outside_the_job(_save, draft / "arrays", dict(arrays))
+        fingerprints = {name: fingerprint(array) for name, array in arrays.items()}
+        manifest = {"format_version": FORMAT_VERSION, "settings": settings, "arrays": fingerprints}
+        (draft / "manifest.json").write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        draft.rename(folder)
 
 
 def read_checkpoint(folder: str | os.PathLike[str]) -> dict[str, np.ndarray]:
     """The arrays of a checkpoint, bit for bit as they were written."""
-    import orbax.checkpoint as ocp
-
     folder = Path(folder).resolve()
     try:
         manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
@@ -50,8 +44,7 @@ def read_checkpoint(folder: str | os.PathLike[str]) -> dict[str, np.ndarray]:
             )
         # Without NumPy targets, Orbax silently restores float64 as float32.
         targets = {name: np.empty(of["shape"], of["dtype"]) for name, of in manifest["arrays"].items()}
-        with ocp.StandardCheckpointer() as checkpointer:
-            arrays = checkpointer.restore(folder / "arrays", targets)
+        arrays = _outside_the_job(_restore, folder / "arrays", targets)
         if {name: fingerprint(array) for name, array in arrays.items()} != manifest["arrays"]:
             raise ValueError("the arrays do not match their checksums")
     except (CheckpointError, MemoryError):
@@ -61,6 +54,28 @@ def read_checkpoint(folder: str | os.PathLike[str]) -> dict[str, np.ndarray]:
     return arrays
 
 
-def remove_checkpoint(folder: Path) -> None:
-    """Rename before deleting, so that a kill cannot leave half a checkpoint under a valid name."""
-    shutil.rmtree(folder.rename(folder.with_name(UNFINISHED + folder.name)))
+def _outside_the_job(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Under ``jax.distributed``, Orbax waits for every host and writes only the first one's NumPy arrays.
+
+    Our hosts work on different stages, so each leaves its files to a process that is not part of the job.
+    """
+    if jax.process_count() == 1:
+        return function(*arguments)
+    from joblib.externals.loky import get_reusable_executor
+
+    helper = get_reusable_executor(1, timeout=3600, env={"JAX_PLATFORMS": "cpu"})
+    return helper.submit(function, *arguments).result()
+
+
+def _save(folder: Path, arrays: dict[str, np.ndarray]) -> None:
+    import orbax.checkpoint as ocp
+
+    with ocp.StandardCheckpointer() as checkpointer:
+        checkpointer.save(folder, arrays)
+
+
+def _restore(folder: Path, targets: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    import orbax.checkpoint as ocp
+
+    with ocp.StandardCheckpointer() as checkpointer:
+        return checkpointer.restore(folder, targets)

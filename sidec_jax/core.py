@@ -11,8 +11,12 @@ import numpy as np
 from jax import Array
 
 from sidec_jax.auto import accumulate, weigh_evidence
-from sidec_jax.auto.plan import Design, Plan, Weighting
+from sidec_jax.auto.plan import Plan
 from sidec_jax.pcor import Moments, lagged_moments, merge, shifted_pcor
+from sidec_jax.pcor.pairs import channel_correlations, channel_moments
+from sidec_jax.stats.design import Design, Weighting
+from sidec_jax.vde.encoding import Encoder, encode
+from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
 
 __all__ = [
     "Moments",
@@ -23,6 +27,7 @@ __all__ = [
     "linear_plan",
     "merge",
     "shifted_pcor",
+    "sidec_scores",
     "weigh_evidence",
 ]
 
@@ -53,3 +58,19 @@ def edge_scores(
         latents = jnp.where(missing, jnp.nan, encoder(jnp.where(missing, 1, latents)))
     plan = linear_plan(*latents.shape[2:]) if plan is None else plan
     return weigh_evidence(plan, accumulate(plan.design, latents)).scores
+
+
+def sidec_scores(trajectories: Array, encoder: Encoder, settings: VdeSettings = DEFAULT_VDE) -> Array:
+    """The SIDEC paper's scores, differentiable in the trajectories and in the encoder's weights.
+
+    Args:
+        trajectories: ``(trajectory, time, node, feature)``.
+        encoder: The weights, such as ``graph.model.encoder`` of a ``sidec`` result.
+        settings: The network that they belong to, such as ``graph.model.settings``. Static under ``jit``.
+
+    Returns:
+        ``[source, target]``: the size of the lag-shifted partial correlation, averaged over the latents.
+    """
+    chex.assert_rank(trajectories, 4, custom_message="The axes are (trajectory, time, node, feature).")
+    latents = encode(encoder, jnp.asarray(trajectories), settings)
+    return jnp.abs(channel_correlations(channel_moments(latents, 1), "closed-form")).mean(axis=0)

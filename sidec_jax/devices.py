@@ -1,8 +1,9 @@
 """Spreading work over the visible devices, and over the hosts of ``jax.distributed``."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import Any, TypeVar
 
 import jax
@@ -11,11 +12,14 @@ import psutil
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from sidec_jax.errors import InputError
-from sidec_jax.pcor.moments import Moments, merge, merge_stacked
+from sidec_jax.host.errors import InputError
+from sidec_jax.stats.moments import Moments, merge, merge_stacked
 
 Tree = TypeVar("Tree")
 SPLIT, SHARED = PartitionSpec("device"), PartitionSpec()
+LONGEST_WAIT_MS = 20 * 24 * 3600 * 1000
+
+_gathers = count()
 
 
 def stream_moments(
@@ -75,8 +79,28 @@ def _absorb(
     )
 
 
+def join_hosts() -> None:
+    """Start ``jax.distributed`` in a task of a Slurm or Open MPI job, before any other use of JAX.
+
+    JAX gives every task one GPU. A task that is alone on its host gets all of them here.
+    """
+    slurm = os.environ.get("SLURM_NTASKS", "none") == os.environ.get("SLURM_STEP_NUM_NODES")
+    alone = slurm or os.environ.get("OMPI_COMM_WORLD_LOCAL_SIZE") == "1"
+    # An empty list restricts nothing, whereas None lets JAX choose the one device.
+    unrestricted = alone and "JAX_LOCAL_DEVICE_IDS" not in os.environ
+    try:
+        jax.distributed.initialize(local_device_ids=[] if unrestricted else None)
+    except ValueError as error:
+        raise InputError(f"This is not a task of a Slurm or Open MPI job: {error}") from None
+
+
 def from_all_hosts(tree: Tree) -> Tree:
-    """Each process's arrays, stacked along a new first axis."""
+    """Each process's arrays, stacked along a new first axis. Waits for as long as the others are alive."""
+    if jax.process_count() > 1:
+        from orbax.checkpoint import multihost
+
+        # The gather itself gives a late host only 30 seconds.
+        multihost.get_barrier_sync_fn()(key=f"sidec-{next(_gathers)}", timeout_ms=LONGEST_WAIT_MS)
     return multihost_utils.process_allgather(jax.device_get(tree))
 
 
@@ -88,8 +112,8 @@ def my_share(items: Iterable[Tree]) -> Iterator[Tree]:
 def over_devices(values: Any) -> jax.Array:
     """Shard the first axis over as many of this host's devices as divide it."""
     devices = jax.local_devices()
-    count = max(count for count in range(1, len(devices) + 1) if len(values) % count == 0)
-    return jax.device_put(values, NamedSharding(Mesh(np.array(devices[:count]), "device"), SPLIT))
+    used = max(used for used in range(1, len(devices) + 1) if len(values) % used == 0)
+    return jax.device_put(values, NamedSharding(Mesh(np.array(devices[:used]), "device"), SPLIT))
 
 
 def device_memory() -> float:

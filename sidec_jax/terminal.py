@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidec_jax.errors import DataWarning, InputError
+from sidec_jax.host.errors import DataWarning, InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,61 +1,160 @@
-"""The benchmarks' graph families and data sets by name."""
+"""Every system by name: the one table behind ``sidec simulate``, ``compare`` and the experiments."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from inspect import signature
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from simulators.boolean import GENE_NETWORKS, GeneNetwork
+from simulators.dynamic_dags import FAST_CHANGE, SLOW_CHANGE, dag_samples, dynamic_dag
 from simulators.genes import boolode
 from simulators.graphs import landscape_graph, random_graph, social_graph, vascular_graph
+from simulators.kuramoto import kuramoto
 from simulators.lorenz import lorenz96, lorenz96_graph
 from simulators.netsims import netsims
+from simulators.particles import charge_couplings, charged, particles, random_couplings, undirected_springs
 from simulators.sensors import sense
 from simulators.springs import springs
 
-GraphFn = Callable[[Array, int], Array]
-SimulateFn = Callable[[Array, Array, int, int], Array]
+
+class Size(NamedTuple):
+    nodes: int
+    trajectories: int
+    frames: int
 
 
-class Dataset(NamedTuple):
-    """``graph(key, nodes)`` and ``simulate(key, graph, trajectories, frames)``."""
+class System(NamedTuple):
+    """A family of simulated systems. Both functions are pure, with the size as a static argument.
 
-    graph: GraphFn
-    simulate: SimulateFn
+    Attributes:
+        draw: From ``(key, size)`` to the structure of one system, which all its trajectories share.
+        simulate: From ``(key, structure, size)`` to ``(trajectory, time, node, feature)`` values.
+        usual: The size that the system is usually run at.
+        graph_per: "system", "trajectory" or "step". The last two give the graph a leading axis.
+        names: The nodes' names, if they have any. Their number is then fixed.
+        graph: From the structure to the ``[source, target]`` graph. Usually they are the same.
+    """
+
+    draw: Callable[[Array, Size], Any]
+    simulate: Callable[[Array, Any, Size], Array]
+    usual: Size = Size(15, 1000, 49)
+    graph_per: str = "system"
+    names: tuple[str, ...] = ()
+    graph: Callable[[Any], Array] = jnp.asarray
 
 
-def _genes(network: GeneNetwork) -> Dataset:
-    return Dataset(
-        lambda *_: jnp.asarray(network.graph), lambda key, _, *sizes: boolode(key, network, *sizes)
-    )
-
-
-def _sensed_springs(key: Array, graph: Array, trajectories: int, frames: int) -> Array:
-    """The sensors are part of the data set, so they are the same for every key."""
-    state_key, noise_key = jax.random.split(key)
-    return sense(jax.random.key(0), noise_key, springs(state_key, graph, trajectories, frames))
-
-
-GRAPHS: dict[str, GraphFn] = {
+GRAPHS: dict[str, Callable[[Array, int], Array]] = {
     "vascular": vascular_graph,
     "social": social_graph,
     "landscape": landscape_graph,
     "random": partial(random_graph, density=0.5),
 }
-DYNAMICS: dict[str, SimulateFn] = {"SP": springs, "NS": netsims}
-DATASETS = {
-    f"{family[0].upper()}N_{name}": Dataset(GRAPHS[family], simulate)
-    for family in ("vascular", "social", "landscape")
-    for name, simulate in DYNAMICS.items()
-}
-DATASETS |= {
-    "BALLS": Dataset(GRAPHS["random"], springs),
-    "VN_SP_SENSED": Dataset(vascular_graph, _sensed_springs),
-    "LORENZ": Dataset(
-        lambda _, nodes: lorenz96_graph(nodes), lambda key, graph, *sizes: lorenz96(key, len(graph), *sizes)
+
+
+def _on_graph(dynamics: Callable[[Array, Array, int, int], Array], graph: str = "vascular") -> System:
+    if graph not in GRAPHS:
+        raise ValueError(f"There is no graph family {graph!r}. Choose from {', '.join(GRAPHS)}.")
+    return System(
+        lambda key, size: GRAPHS[graph](key, size.nodes),
+        lambda key, links, size: dynamics(key, links, size.trajectories, size.frames),
+    )
+
+
+def _sensed_springs(key: Array, graph: Array, trajectories: int, frames: int) -> Array:
+    """The sensors are part of the system, so they are the same for every key."""
+    state_key, noise_key = jax.random.split(key)
+    return sense(jax.random.key(0), noise_key, springs(state_key, graph, trajectories, frames))
+
+
+def _genes(graph: GeneNetwork = GENE_NETWORKS["BF"]) -> System:
+    return System(
+        lambda *_: jnp.asarray(graph.graph),
+        lambda key, _, size: boolode(key, graph, size.trajectories, size.frames),
+        Size(len(graph.names), 1000, 49),
+        names=graph.names,
+    )
+
+
+def _lorenz96(forcing: float = 10.0) -> System:
+    def ring(_: Array, size: Size) -> Array:
+        if size.nodes < 4:
+            raise ValueError("Lorenz-96 needs at least 4 nodes.")
+        return lorenz96_graph(size.nodes)
+
+    return System(ring, lambda key, _, size: lorenz96(key, *size, forcing), Size(20, 1, 1000))
+
+
+def _per_trajectory(
+    couplings: Callable[[Array, int, int], Array], dynamics: Callable[[Array, Array, int], Array]
+) -> System:
+    return System(
+        lambda key, size: couplings(key, size.trajectories, size.nodes),
+        lambda key, drawn, size: dynamics(key, drawn, size.frames),
+        Size(5, 1000, 49),
+        "trajectory",
+    )
+
+
+def _half_linked(key: Array, trajectories: int, nodes: int) -> Array:
+    return random_couplings(key, trajectories, nodes, jnp.array([0.5, 0.5, 0])) != 0
+
+
+def _particles(exponent: float = 1.0, strength: float = 0.5) -> System:
+    return _per_trajectory(
+        lambda key, count, nodes: random_couplings(key, count, nodes, jnp.full(3, 1 / 3)),
+        partial(particles, strength=strength, exponent=exponent),
+    )
+
+
+def _changing_dag(change: float) -> System:
+    return System(
+        lambda key, size: dynamic_dag(key, size.nodes, size.frames, change),
+        lambda key, weights, size: dag_samples(key, weights, size.trajectories),
+        Size(10, 1000, 20),
+        "step",
+    )
+
+
+# Each entry makes a system. Its keywords are that system's options.
+SYSTEMS: dict[str, Callable[..., System]] = {
+    "springs": partial(_on_graph, springs),
+    "netsims": partial(_on_graph, netsims),
+    "kuramoto": partial(_on_graph, kuramoto),
+    "nri-springs": partial(_per_trajectory, _half_linked, undirected_springs),
+    "nri-kuramoto": partial(
+        _per_trajectory, _half_linked, lambda key, links, frames: kuramoto(key, links, len(links), frames)
     ),
+    "charged": partial(_per_trajectory, charge_couplings, charged),
+    "particles": _particles,
+    "lorenz96": _lorenz96,
+    "genes": _genes,
+    "slow-dag": partial(_changing_dag, SLOW_CHANGE),
+    "fast-dag": partial(_changing_dag, FAST_CHANGE),
+    # The papers' data sets.
+    "VN_SP": partial(_on_graph, springs, "vascular"),
+    "VN_NS": partial(_on_graph, netsims, "vascular"),
+    "SN_SP": partial(_on_graph, springs, "social"),
+    "SN_NS": partial(_on_graph, netsims, "social"),
+    "LN_SP": partial(_on_graph, springs, "landscape"),
+    "LN_NS": partial(_on_graph, netsims, "landscape"),
+    "BALLS": partial(_on_graph, springs, "random"),
+    "VN_SP_SENSED": partial(_on_graph, _sensed_springs, "vascular"),
+    **{name: partial(_genes, network) for name, network in GENE_NETWORKS.items()},
 }
-DATASETS |= {name: _genes(network) for name, network in GENE_NETWORKS.items()}
+
+
+def system(name: str, **options: Any) -> System:
+    """The system of that name.
+
+    Raises:
+        ValueError: If there is none, or it lacks one of the options.
+    """
+    if name not in SYSTEMS:
+        raise ValueError(f"There is no system {name!r}. Choose from {', '.join(SYSTEMS)}.")
+    if unknown := options.keys() - signature(SYSTEMS[name]).parameters.keys():
+        raise ValueError(f"{name} has no option {unknown.pop()}.")
+    return SYSTEMS[name](**options)

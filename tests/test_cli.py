@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from sidec_jax import Graph, load
 from sidec_jax.cli import app
 from sidec_jax.data.truth import load_truth
-from sidec_jax.simulation import SYSTEMS
+from simulators.catalogue import SYSTEMS
 
 COMMAND = [sys.executable, "-m", "sidec_jax"]
 
@@ -100,7 +100,9 @@ def test_a_graph_per_step_is_written_only_as_an_archive():
     assert "end in .npz" in sidec("simulate fast-dag --nodes 4 --trajectories 6 --frames 5 --out a").output
 
 
-@pytest.mark.parametrize("system", [system for system in SYSTEMS if not system.endswith("-dag")])
+@pytest.mark.parametrize(
+    "system", [system for system in SYSTEMS if system.islower() and "-dag" not in system]
+)
 def test_every_simulator_writes_both_layouts(system):
     for out in "data.npz", "folder":
         assert sidec(f"simulate {system} --trajectories 6 --frames 5 --noise 1 --out {out}").exit_code == 0
@@ -148,3 +150,34 @@ def test_an_unnamed_truth_is_scored_only_in_a_known_order():
     pairs.rename("g{}x".format).to_csv("named.csv")
     assert "AUROC 100.0%" in sidec("score numbered.csv truth.npy").stdout
     assert "does not name its nodes" in sidec("score named.csv truth.npy").stderr
+
+
+def test_simulate_replaces_only_its_own_output():
+    small = "simulate netsims --nodes 3 --frames 5 --trajectories"
+    np.savez("mine.npz", trajectories=np.arange(3))
+    Path("notes.npz").write_text("mine")
+    Path("theirs").mkdir()
+    np.save("theirs/bold_valid_netsims3r1.npy", np.arange(3))
+    before = {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+    for out in "mine.npz", "notes.npz", "theirs":
+        result = sidec(f"{small} 6 --out {out}")
+        assert result.exit_code == 2 and "did not write it" in result.stderr
+    assert {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()} == before
+
+    for out in "ours.npz", "ours":
+        assert sidec(f"{small} 6 --out {out}").exit_code == sidec(f"{small} 12 --out {out}").exit_code == 0
+        assert len(load(out).runs) == 12
+    np.save("ours/bold_valid_netsims3r1.npy", np.arange(3))
+    assert sidec(f"{small} 6 --out ours").exit_code == 2
+
+
+def test_set_reaches_any_option_of_the_method():
+    assert (
+        sidec("infer chain.csv --out out --method lagged-pcor --set kernel=literal --set fdr=0.01").exit_code
+        == 0
+    )
+    assert Graph.load("out").settings | {"kernel": "literal", "fdr": 0.01} == Graph.load("out").settings
+    assert "kernel is a setting of sidec" in sidec("infer chain.csv --out out --set kernel=literal").stderr
+    assert "no option 'speed'" in sidec("infer chain.csv --out out --set speed=1").stderr
+    assert "not 'fast'" in sidec("infer chain.csv --out out --method sidec --set width=fast").stderr
+    assert "relational.encoder=cnn" in sidec("methods").stdout

@@ -7,57 +7,70 @@ import sys
 
 import jax
 import numpy as np
-import pytest
 
-from sidec_jax.sweep.simulation import Case
+from sidec_jax.sweep.systems import seeds_at_once
+from simulators import catalogue
 
 WORK = """
-import sys
+import os, sys, time
 from pathlib import Path
 import jax, numpy as np
-out, devices, hosts, host, port = Path(sys.argv[1]), *map(int, sys.argv[2:])
+out, devices, late = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
 jax.config.update("jax_num_cpu_devices", devices)
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-if hosts > 1:
-    address = f"127.0.0.1:{port}"
-    jax.distributed.initialize(
-        address, hosts, host, coordinator_bind_address=address, cluster_detection_method="deactivate"
-    )
-from sidec_jax import InputError, infer
+from sidec_jax import InputError, compare, infer
 from sidec_jax.data import trajectories
-from sidec_jax.sweep.pipelines import run_correlation
-from sidec_jax.sweep.runner import run_sweep
-from sidec_jax.sweep.simulation import Case, Simulation
-from sidec_jax.terminal import silent
+from sidec_jax.devices import join_hosts, over_devices
+if hosts := "SLURM_JOB_ID" in os.environ:
+    join_hosts()
+    assert jax.config.values["jax_cuda_visible_devices"] == "all"
+host = jax.process_index()
 
 trajectories.CELLS_PER_CHUNK = 1  # five chunks, which divide neither among devices nor among hosts
 series = np.random.default_rng(0).normal(size=(9000, 3))
 series[1:, 1] += 0.5 * series[:-1, 0]
-scores = infer(series, "lagged-pcor", across_hosts=hosts > 1).scores
-if hosts > 1:
+time.sleep(late * host)
+scores = infer(series, "lagged-pcor", across_hosts=hosts).scores
+if hosts:
     try:
         infer(series + host, "lagged-pcor", across_hosts=True)
         raise SystemExit("Different data was accepted.")
     except InputError:
         pass
-case = Case("VN_NS", 6, seeds=(0, 1, 2, 3), trajectories=4, frames=12, noise=5, chunk=2)
-simulations = [Simulation(part, out.parent / "checkpoints") for part in case.split()]
-table = run_sweep(simulations, {"pcor": run_correlation}, silent)
-np.savez(
-    out, scores=scores, sweep=table[["seed", "auroc", "aupr"]].to_numpy(), groups=len(simulations),
-    shards=len(simulations[host].keys(0).sharding.device_set),
-)
+
+def sweep(nodes, seeds):
+    activities = []
+    table = compare(
+        ["lagged-pcor"], ["VN_NS"], nodes, seeds, out.parent, trajectories=4, frames=12, noise=5,
+        report=lambda activity, _: activities.append(activity),
+    )
+    return table.runs[["seed", "auroc", "aupr"]].to_numpy(), sum("checking" in each for each in activities)
+
+even, _ = sweep(6, 4)
+(uneven, computed), (resumed, recomputed) = sweep([4, 5, 7], 1), sweep([4, 5, 7], 1)
+shards = len(over_devices(np.arange(4)).sharding.device_set)
+rows = np.vstack([even, uneven, resumed])
+np.savez(out, scores=scores, sweep=rows, computed=[computed, recomputed], shards=shards)
 """
 
 
-def launch(folder, devices=1, hosts=1):
+def launch(folder, devices=1, hosts=1, late=0):
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    job = {
+        "JAX_COORDINATOR_ADDRESS": address,
+        "JAX_COORDINATOR_BIND_ADDRESS": address,
+        "no_proxy": "127.0.0.1",
+    }
+    job |= {"SLURM_JOB_ID": "1", "SLURM_STEP_NODELIST": "127.0.0.1", "SLURM_LOCALID": "0"}
+    job |= {"SLURM_NTASKS": str(hosts), "SLURM_STEP_NUM_NODES": str(hosts)}
     files = [folder / f"{host}.npz" for host in range(hosts)]
     processes = [
         subprocess.Popen(
-            [sys.executable, "-c", WORK, file, *map(str, (devices, hosts, host, port))],
-            env=os.environ | {"JAX_PLATFORMS": "cpu", "no_proxy": "127.0.0.1"},
+            [sys.executable, "-c", WORK, file, str(devices), str(late)],
+            env=os.environ
+            | {"JAX_PLATFORMS": "cpu"}
+            | (job | {"SLURM_PROCID": str(host)} if hosts > 1 else {}),
         )
         for host, file in enumerate(files)
     ]
@@ -69,20 +82,20 @@ def launch(folder, devices=1, hosts=1):
     return [dict(np.load(file)) for file in files]
 
 
-def test_four_devices_and_two_hosts_agree_with_one_device(tmp_path_factory):
-    (one,), (four,), hosts = (
-        launch(tmp_path_factory.mktemp("run"), **layout) for layout in ({}, {"devices": 4}, {"hosts": 2})
-    )
+def test_four_devices_and_two_unequal_hosts_of_which_one_is_late_agree_with_one_device(tmp_path_factory):
+    layouts = {}, {"devices": 4}, {"hosts": 2, "late": 33}
+    (one,), (four,), hosts = (launch(tmp_path_factory.mktemp("run"), **layout) for layout in layouts)
     assert one["scores"].argmax() == 1 and len(set(one["sweep"][:, 1])) > 1
-    assert four["shards"] == 4 and [host["groups"] for host in hosts] == [2, 2]
+    assert four["shards"] == 4 and [host["computed"].tolist() for host in hosts] == [[2, 0], [1, 0]]
     for other in four, *hosts:
         np.testing.assert_allclose(other["scores"], one["scores"], atol=1e-12)
         np.testing.assert_allclose(other["sweep"], one["sweep"], atol=1e-9)
 
 
-@pytest.mark.parametrize(("gibibytes", "groups"), [(1000, 1), (0, 7)])
-def test_seeds_are_grouped_to_fit_the_device_s_memory(monkeypatch, gibibytes, groups):
-    monkeypatch.setattr("sidec_jax.sweep.simulation.device_memory", lambda: gibibytes * 2**30)
+def test_seeds_are_grouped_to_fit_the_device_s_memory(monkeypatch):
     monkeypatch.setattr(jax, "local_device_count", lambda: 1)
-    parts = Case("VN_SP", 100, seeds=tuple(range(7))).split()
-    assert len(parts) == groups and sum((part.seeds for part in parts), ()) == tuple(range(7))
+    groups = []
+    for gibibytes in 0, 1, 1000:
+        monkeypatch.setattr("sidec_jax.sweep.systems.device_memory", lambda size=gibibytes: size * 2**30)
+        groups.append(seeds_at_once(catalogue.system("VN_SP"), catalogue.Size(100, 200, 49)))
+    assert groups[:2] == [1, 2] and groups[2] > 100

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import simulators
+from benchmarks.gradients import minimise
 from sidec_jax import infer
-from sidec_jax.benchmarks.gradients import minimise
 from sidec_jax.core import edge_scores
 
 pytestmark = pytest.mark.usefixtures("x64")

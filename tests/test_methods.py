@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from scipy import stats
 
 import sidec_jax
 from sidec_jax import InputError, infer
+from sidec_jax.methods import METHODS, Evidence, Method, Prepared, configure, from_ranking, register
 
 CHAIN = np.array([[0, 1, 0], [0, 0, 1], [0, 0, 0]], bool)
 SMALL = sidec_jax.VdeSettings(width=8, learning_rate=3e-3, segments=1, segment_steps=100, pairs=1024)
@@ -109,3 +112,52 @@ def test_an_encoder_runs_before_the_method(chain):
 def test_problems_are_warned_of(chain):
     with pytest.warns(sidec_jax.DataWarning, match="constant: '3'"):
         infer(np.c_[chain, np.ones(len(chain))])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slopes(Method):
+    """Least squares, as a user would write it."""
+
+    shift: int = 1
+
+    name = "slopes"
+
+    def prepare(self, data, context):
+        def apply(data):
+            series = data.values[0, ..., 0]
+            slopes = np.linalg.lstsq(series[: -self.shift], series[self.shift :])[0]
+            ranked = from_ranking(-1 / np.abs(slopes), context.allowed)
+            return Evidence(
+                ranked.scores, np.abs(slopes) > 0.3, ranked.directed, slopes, weight_unit="target per source"
+            )
+
+        return Prepared(apply, self.shift, {"shift": self.shift})
+
+
+def test_a_new_method_needs_no_change_to_infer(chain, monkeypatch):
+    monkeypatch.setitem(METHODS, "slopes", Slopes())
+    register(Slopes())
+    graph = infer(np.c_[chain, -10 * chain[:, 1], np.ones(600)], "slopes")
+    assert graph.weights[0, 1] == pytest.approx(0.7, abs=0.1) and graph.method == "slopes"
+    assert graph.weights[0, 3] == pytest.approx(-10 * graph.weights[0, 1])
+    assert graph.scores[4, :4].max() < graph.scores[:3, :3].min()
+    assert infer(chain, "slopes", shift=2).settings["shift"] == 2
+    with pytest.raises(InputError, match="shift is a setting of slopes"):
+        infer(chain, shift=2)
+    with pytest.raises(InputError, match="already a method"):
+        register(METHODS["auto"])
+
+
+def test_options_reach_nested_settings_and_another_method_s_default_is_harmless():
+    method = configure("time-varying", dag=sidec_jax.DagSettings(window=3), penalty=0.5, lags=None, fdr=0.05)
+    assert (method.dag, method.lags) == (sidec_jax.DagSettings(penalty=0.5, window=3), 1)
+    assert configure("nri", **{"relational.encoder": "mlp"}).relational.encoder == "mlp"
+
+
+@pytest.mark.parametrize("name", [name for name, method in METHODS.items() if not method.traits.trains])
+def test_a_method_s_traits_are_true(chain, name):
+    graph = infer(
+        np.split(chain, 60), name, **({"window": 4, "max_offset": 0} if name == "time-varying" else {})
+    )
+    assert (graph.p is not None) == METHODS[name].traits.p_values
+    assert np.allclose(graph.scores, graph.scores.T) != METHODS[name].traits.directed

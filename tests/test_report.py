@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from sidec_jax import Graph
-from sidec_jax.report.page import render
+from sidec_jax.results.report.page import render
 
 HOSTILE = ["<script>document.title='x'</script>", "$\\frac$", "</svg>&amp;", "東京", "{{ 7 * 7 }}"]
 # Loads the report in a frame, and writes down what the browser made of it.

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from sidec_jax import Graph, InputError, infer, score
-from sidec_jax.results import FILES, read_edges
+from sidec_jax.results.edge_table import read_edges
+from sidec_jax.results.store import FILES
 
 CHAIN = np.eye(3, k=1, dtype=bool)
 
@@ -81,7 +82,7 @@ def test_an_interrupted_save_leaves_the_earlier_result(graph, tmp_path, monkeypa
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr("sidec_jax.report.page.render", fail)
+    monkeypatch.setattr("sidec_jax.results.report.page.render", fail)
     with pytest.raises(failure):
         replace(graph, scores=2 * graph.scores).save(tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import simulators
-from sidec_jax.benchmarks import numpy_loops
+from benchmarks import numpy_loops
 from sidec_jax.pcor import lagged_moments, shifted_pcor
 
 pytestmark = pytest.mark.usefixtures("x64")

@@ -5,9 +5,9 @@ that ``Plan``: ``accumulate`` turns a chunk into moments, and ``weigh_evidence``
 into scores and calls. Both work under ``jit``, ``vmap`` and ``grad``.
 """
 
-from sidec_jax.auto.evidence import Evidence, weigh_evidence
+from sidec_jax.auto.evidence import Weighed, weigh_evidence
 from sidec_jax.auto.plan import Choices, Plan
 from sidec_jax.auto.planner import make_plan
-from sidec_jax.auto.rows import accumulate
+from sidec_jax.stats.design import accumulate
 
-__all__ = ["Choices", "Evidence", "Plan", "accumulate", "make_plan", "weigh_evidence"]
+__all__ = ["Choices", "Plan", "Weighed", "accumulate", "make_plan", "weigh_evidence"]

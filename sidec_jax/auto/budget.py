@@ -3,7 +3,7 @@
 The budget is fixed, so that a result does not depend on the machine.
 """
 
-from sidec_jax.auto.plan import Decision
+from sidec_jax.host.decisions import Decision
 
 BUDGET_GIB = 6
 # Bytes of the compiled tests' working memory, per pair of columns that they hold.

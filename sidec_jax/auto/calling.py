@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from sidec_jax.pcor.order import ranked
-from sidec_jax.pcor.significance import false_discovery_q, fisher_log_p
+from sidec_jax.stats.order import ranked
+from sidec_jax.stats.significance import false_discovery_q, fisher_log_p
 
 # In explained variance, so edges about seven times weaker than the strong ones around them.
 MINIMUM_EFFECT = 0.02

@@ -4,10 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sidec_jax.auto.plan import BY_USER, Decision, Design
-from sidec_jax.auto.sample import FOLDS, RIDGE, Rows
-from sidec_jax.auto.selection import fit, select
-from sidec_jax.errors import InputError
+from sidec_jax.host.decisions import BY_USER, Decision
+from sidec_jax.host.errors import InputError
+from sidec_jax.stats.design import Design
+from sidec_jax.stats.folds import fold_of
+from sidec_jax.stats.linalg import RIDGE
+from sidec_jax.stats.regression import SampleRows, fit
+from sidec_jax.stats.sampling import FOLDS
+from sidec_jax.stats.selection import select
 
 ROWS_PER_COEFFICIENT = 10
 SAMPLE_ROWS_PER_COEFFICIENT = 30
@@ -46,13 +50,13 @@ def collinear_nodes(inflation: np.ndarray, total: float = np.inf) -> np.ndarray:
     return inflation > np.clip(total / ROWS_WORTH, LEAST_COLLINEAR, ALWAYS_COLLINEAR)
 
 
-def dense_loadings(rows: Rows, correlation: np.ndarray) -> np.ndarray:
+def dense_loadings(rows: SampleRows, correlation: np.ndarray) -> np.ndarray:
     past = slice(rows.predictors)
     slopes = np.linalg.solve(correlation[past, past], correlation[past, rows.targets])
     return np.vstack([-slopes, np.eye(len(rows.targets))])
 
 
-def is_deterministic(rows: Rows) -> bool:
+def is_deterministic(rows: SampleRows) -> bool:
     """Whether a linear map from the past leaves next to nothing to explain."""
     spare = len(rows.values) - rows.width
     if spare < min(2 * rows.width, ENOUGH_SPARE_ROWS):
@@ -66,7 +70,7 @@ def is_deterministic(rows: Rows) -> bool:
 
 
 def choose_conditioning(
-    rows: Rows, total: float, allowed: np.ndarray, collinear: bool, wanted: str | None
+    rows: SampleRows, total: float, allowed: np.ndarray, collinear: bool, wanted: str | None
 ) -> tuple[Decision, float]:
     """The conditioning, and the share of its in-sample gain that holds out of sample.
 
@@ -100,7 +104,7 @@ def choose_conditioning(
     return Decision("sparse", reason), _trust(rows, total, sparse)
 
 
-def _trust(rows: Rows, total: float, fitter: Fitter) -> float:
+def _trust(rows: SampleRows, total: float, fitter: Fitter) -> float:
     """A model's held-out gain over each node's own past, as a share of its in-sample gain.
 
     Folds are contiguous, so a relation that holds only in one stretch of time earns nothing.
@@ -110,7 +114,8 @@ def _trust(rows: Rows, total: float, fitter: Fitter) -> float:
         return fit(rows, rows.own_columns(), correlation, share).loadings(rows)
 
     inside, outside = np.zeros((2, 2, len(rows.targets)))
-    for held in np.array_split(rows.values, FOLDS):
+    folds = fold_of(np.arange(len(rows.values)), len(rows.values), FOLDS)
+    for held in (rows.values[folds == fold] for fold in range(FOLDS)):
         correlation = rows.correlation - held.T @ held
         correlation[np.diag_indices_from(correlation)] += RIDGE
         for place, model in enumerate([own_past, fitter]):

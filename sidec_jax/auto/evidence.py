@@ -10,17 +10,17 @@ from jax.typing import ArrayLike
 from sidec_jax.auto.calling import MINIMUM_EFFECT, Tests, call_edges
 from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.ranking import add_same_step, favour_hubs, strength
-from sidec_jax.auto.rows import level_and_increment_variance, residual_floor
 from sidec_jax.auto.same_step import same_step_tests
-from sidec_jax.pcor import block
-from sidec_jax.pcor.linalg import regular_correlation, safe_sqrt
-from sidec_jax.pcor.moments import Moments, positive_or_one
+from sidec_jax.stats import block_regression as block
+from sidec_jax.stats.design import level_and_increment_variance, residual_floor
+from sidec_jax.stats.linalg import regular_correlation, safe_sqrt
+from sidec_jax.stats.moments import Moments, positive_or_one
 
 # Set by simulation of independent AR(1) series up to random walks: see experiments/calibration.py.
 PERSISTENCE_INFLATION = 8.0
 
 
-class Evidence(NamedTuple):
+class Weighed(NamedTuple):
     """The ``[source, target]`` matrices of a ``Graph``."""
 
     scores: Array
@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
 @jax.default_matmul_precision("highest")
 def weigh_evidence(
     plan: Plan, moments: Moments, fdr: ArrayLike = 0.05, min_effect: ArrayLike = MINIMUM_EFFECT
-) -> Evidence:
+) -> Weighed:
     """Rank and call every edge. The scores are differentiable in the moments."""
     features = plan.design.origin.shape[1]
     size = plan.design.lags * features
@@ -75,7 +75,7 @@ def weigh_evidence(
     if same is not None:
         weights, lags = jnp.where(directed, weights, same_weights), jnp.where(directed, lags, 0)
     allowed = lagged.eligible
-    return Evidence(scores * allowed, selected, directed, weights * allowed, lags * allowed, p, q)
+    return Weighed(scores * allowed, selected, directed, weights * allowed, lags * allowed, p, q)
 
 
 def _outputs(plan: Plan) -> tuple[Array, Array]:

@@ -4,30 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidec_jax.auto.plan import Decision, Design
-from sidec_jax.auto.rows import row_weights
-from sidec_jax.auto.sample import Rows
-from sidec_jax.auto.selection import Model, fit, select
+from sidec_jax.host.decisions import Decision
+from sidec_jax.stats.design import Design
+from sidec_jax.stats.regression import Model, SampleRows, fit
+from sidec_jax.stats.selection import select
+from sidec_jax.stats.weighting import affordable_lags
 
-MOST_LAGS = 8
-MOST_COLUMNS = 4096
-ROWS_PER_LAG = 60
 SEARCH_PRODUCTS = 2e11
 # A dearer search than this is made only if a cheap look finds a reason for it.
 CHEAP_PRODUCTS = 2e9
 FALSE_LAG_RATE = 0.01
 # A lag that every node pays for must remove this share of the residual variance.
 LEAST_GAIN = 0.005
-
-
-def affordable_lags(design: Design, chunk: np.ndarray) -> int:
-    """The most lags that the memory budget allows, with enough rows, and most of them unbroken by gaps."""
-    weight = row_weights(design.weighting, chunk, 1).sum()
-    features = design.origin.shape[1]
-    most = int(min(MOST_LAGS, MOST_COLUMNS // design.origin.size, weight // (ROWS_PER_LAG * features)))
-    while most > 1 and row_weights(design.weighting, chunk, most).sum() < 0.7 * weight:
-        most -= 1
-    return max(most, 1)
 
 
 def choose_lags(design: Design, chunk: np.ndarray, terms: np.ndarray, allowed: np.ndarray) -> Decision:
@@ -38,11 +26,11 @@ def choose_lags(design: Design, chunk: np.ndarray, terms: np.ndarray, allowed: n
     products = (design.origin.size * (most + 1)) ** 2
     chunk = chunk[:, : int(SEARCH_PRODUCTS / products)]
     if most > 2 and products * chunk.shape[1] > CHEAP_PRODUCTS:
-        rows = Rows(replace(design, lags=2), chunk, terms)
+        rows = SampleRows(replace(design, lags=2), chunk, terms)
         model = select(rows, allowed)
         if _needed_lags(rows, model) == (1, 1) and not _echoes(rows, model, most):
             return Decision(1, f"A second lag adds nothing, and no residual follows a lag up to {most}.")
-    rows = Rows(replace(design, lags=most), chunk, terms)
+    rows = SampleRows(replace(design, lags=most), chunk, terms)
     cross, own = _needed_lags(rows, select(rows, allowed))
     reason = (
         f"Of lags 1 to {most}, clear edges peak at up to {cross}, and a node's own past helps up to {own}."
@@ -50,7 +38,7 @@ def choose_lags(design: Design, chunk: np.ndarray, terms: np.ndarray, allowed: n
     return Decision(max(cross, own), reason)
 
 
-def _needed_lags(rows: Rows, model: Model) -> tuple[int, int]:
+def _needed_lags(rows: SampleRows, model: Model) -> tuple[int, int]:
     """For the edges, and for the nodes' own pasts."""
     columns, statistics = model.selected(rows)
     source = columns // rows.block
@@ -67,7 +55,7 @@ def _needed_lags(rows: Rows, model: Model) -> tuple[int, int]:
     return cross, min(range(1, rows.design.lags + 1), key=criterion)
 
 
-def _echoes(rows: Rows, model: Model, most: int) -> bool:
+def _echoes(rows: SampleRows, model: Model, most: int) -> bool:
     """Whether the residuals follow any column, or on average their own past, at a lag beyond the model's.
 
     A persistent source would have shown at lag 2 already, so plain correlations are enough here.
@@ -83,9 +71,9 @@ def _echoes(rows: Rows, model: Model, most: int) -> bool:
     return False
 
 
-def _clear(rows: Rows) -> float:
+def _clear(rows: SampleRows) -> float:
     return 2 * np.log(rows.width * len(rows.targets) / FALSE_LAG_RATE)
 
 
-def _lag_cost(rows: Rows) -> float:
+def _lag_cost(rows: SampleRows) -> float:
     return max(rows.features * np.log(rows.count) / rows.count, LEAST_GAIN)

@@ -7,8 +7,7 @@ than y and the reverse regression's residual are. The difference in negentropy i
 
 import numpy as np
 
-from sidec_jax.auto.sample import Rows
-from sidec_jax.auto.selection import Model
+from sidec_jax.stats.regression import Model, SampleRows
 
 LINKS_PER_NODE = 4
 MOST_CELLS = 2**22
@@ -17,7 +16,7 @@ CELLS_PER_BATCH = 2**15
 TAIL_WEIGHT, GAUSSIAN_LOG_COSH, SKEW_WEIGHT = 79.047, 0.37457, 7.4129
 
 
-def orient(rows: Rows, model: Model) -> np.ndarray:
+def orient(rows: SampleRows, model: Model) -> np.ndarray:
     """Antisymmetric log odds, ``[source, target]``; zero but for the clearest links of scalar nodes."""
     odds = np.zeros((rows.nodes, rows.nodes))
     if rows.features > 1:

@@ -1,18 +1,13 @@
 """What ``auto`` decides before it reads the data in full, and what a user can decide for it."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from sidec_jax.errors import InputError
-
-# A NumPy array on the host, a JAX array once traced.
-AnyArray = Any
-# Without noise, every tiny leak would explain all that is left of an increment.
-INCREMENT_FLOOR = 1e-2
+from sidec_jax.host.errors import InputError, check_count
+from sidec_jax.stats.design import AnyArray, Design
 
 
 @dataclass(frozen=True)
@@ -34,55 +29,12 @@ class Choices:
         for name, value in vars(self).items():
             if isinstance(value, np.generic):  # NumPy's False is not Python's
                 object.__setattr__(self, name, value.item())
-        if self.lags is not None and not (isinstance(self.lags, Integral) and self.lags >= 0):
-            raise InputError(f"lags must be a whole number, at least 0, not {self.lags!r}.")
+        if self.lags is not None:
+            check_count("lags", self.lags, 1)
         if self.conditioning not in (None, "dense", "sparse"):
             raise InputError(f"conditioning must be 'dense' or 'sparse', not {self.conditioning!r}.")
         if self.pairwise is not None and not 0 <= self.pairwise <= 1:
             raise InputError(f"pairwise must be a share between 0 and 1, not {self.pairwise!r}.")
-
-
-class Decision(NamedTuple):
-    """A choice and its reason, as the result records them."""
-
-    value: Any
-    reason: str
-
-
-BY_USER = "Set by the user."
-
-
-class Weighting(NamedTuple):
-    """A row whose largest step has norm s gets the weight ``min(1, limit / s) ** decay``.
-
-    The norm is the root mean square of each increment divided by its ``unit``, ``(node, feature)``.
-    """
-
-    unit: AnyArray
-    limit: AnyArray
-    decay: AnyArray
-
-
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Design:
-    """How frames become weighted rows: ``[past, product terms, increments]``.
-
-    Attributes:
-        lags: How many past frames a row holds.
-        origin: Subtracted from each frame, ``(node, feature)``.
-        scale: Divides each frame, ``(node, feature)``.
-        weighting: How unusual rows are weighted down.
-        products: The two factors of each term, as ``node * features + feature`` at lag 1, ``(term, 2)``.
-        floor: The least residual variance, as a share of the increment's.
-    """
-
-    lags: int = field(metadata={"static": True})
-    origin: AnyArray
-    scale: AnyArray
-    weighting: Weighting
-    products: AnyArray
-    floor: AnyArray = INCREMENT_FLOOR
 
 
 class SameStep(NamedTuple):

@@ -17,15 +17,16 @@ from sidec_jax.auto.conditioning import (
 )
 from sidec_jax.auto.lag_order import choose_lags
 from sidec_jax.auto.orientation import orient
-from sidec_jax.auto.plan import BY_USER, Choices, Decision, Plan, SameStep
-from sidec_jax.auto.sample import Rows, complete_rows, end_to_end, sample_runs, scattered_frames
-from sidec_jax.auto.selection import conditioning_sets, select
+from sidec_jax.auto.plan import Choices, Plan, SameStep
 from sidec_jax.auto.terms import dominant_terms, find_terms
-from sidec_jax.auto.weighting import first_design
 from sidec_jax.data.runs import lengths
-from sidec_jax.errors import InputError
+from sidec_jax.host.decisions import BY_USER, Decision
+from sidec_jax.stats.lagged import require_rows
+from sidec_jax.stats.regression import SampleRows
+from sidec_jax.stats.sampling import end_to_end, sample_runs, scattered_frames
+from sidec_jax.stats.selection import conditioning_sets, select
+from sidec_jax.stats.weighting import first_design
 
-SPARE_ROWS = 8
 DETERMINISTIC = Choices(
     lags=1, conditioning="dense", nonlinear=False, same_step=False, pairwise=0, hubs=False
 )
@@ -54,8 +55,6 @@ def make_plan(
         frames: The number of frames in all the data, if ``runs`` is only a sample.
     """
     choices = choices or Choices()
-    if choices.lags == 0:
-        raise InputError("lags must be at least 1 for auto.")
     sample = sample_runs(runs)
     chunk = end_to_end(sample)
     nodes = chunk.shape[2]
@@ -65,7 +64,7 @@ def make_plan(
 
     design, weighted = first_design(chunk, choices.weight_rows)
     design = replace(design, floor=np.float64(0 if choices.floor is False else design.floor))
-    rows = Rows(design, chunk)
+    rows = SampleRows(design, chunk)
     # In explosive data one growing mode dominates every node, which is not what collinear means here.
     inflation = (
         np.ones(nodes) if design.weighting.decay > 2 else variance_inflation(design, scattered_frames(runs))
@@ -84,12 +83,12 @@ def make_plan(
         design = replace(design, products=products)
     lags = given.get("lags") or choose_lags(design, chunk, terms, allowed)
     if lags.value > 1 or terms.size:
-        rows = Rows(design := replace(design, lags=int(lags.value)), chunk, terms)
+        rows = SampleRows(design := replace(design, lags=int(lags.value)), chunk, terms)
     if lags.value > 2 and terms.size and nonlinear is None:
         terms = rows.terms = dominant_terms(rows, allowed)
         if (terms < 0).all():
             terms = terms[:, :0]
-            rows = Rows(design := replace(design, products=design.products[:0]), chunk)
+            rows = SampleRows(design := replace(design, products=design.products[:0]), chunk)
     found = int((terms >= 0).sum())
     nonlinear = nonlinear or Decision(found > 0, f"{found} squares or products clearly improve a forecast.")
 
@@ -140,13 +139,3 @@ def _as_decisions(choices: Choices, reason: str) -> dict[str, Decision]:
         for name, value in vars(choices).items()
         if value is not None
     }
-
-
-def require_rows(chunk: np.ndarray, lags: int) -> None:
-    """Refuse data in which not even one source can be tested beside a target's own past."""
-    rows = complete_rows(chunk[0], lags)
-    needed = 2 * lags * chunk.shape[3] + SPARE_ROWS
-    if rows < needed:
-        raise InputError(
-            f"Too few rows: {rows} complete stretches of {lags + 1} frames, and {needed} are needed."
-        )

@@ -5,10 +5,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from sidec_jax.auto.calling import Tests
-from sidec_jax.pcor.linalg import safe_sqrt
-from sidec_jax.pcor.moments import positive_or_one
-from sidec_jax.pcor.order import quantiles
-from sidec_jax.pcor.significance import null_inflation
+from sidec_jax.stats.linalg import safe_sqrt
+from sidec_jax.stats.moments import positive_or_one
+from sidec_jax.stats.order import quantiles
+from sidec_jax.stats.significance import null_inflation
 
 NORMAL_QUARTILE_RANGE = 1.349
 MOST_HUB_WEIGHT = 2.0

@@ -5,8 +5,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from sidec_jax.auto.calling import Tests
-from sidec_jax.pcor.linalg import inverse, regular_correlation, safe_sqrt, without_diagonal
-from sidec_jax.pcor.significance import null_inflation
+from sidec_jax.stats.linalg import inverse, regular_correlation, safe_sqrt, without_diagonal
+from sidec_jax.stats.significance import null_inflation
 
 PAIRWISE_SHRINKAGE = 8.0
 

@@ -4,9 +4,9 @@ from copy import copy
 
 import numpy as np
 
-from sidec_jax.auto.rows import product_terms
-from sidec_jax.auto.sample import Rows
-from sidec_jax.auto.selection import Model, fit, padded, select
+from sidec_jax.stats.design import product_terms
+from sidec_jax.stats.regression import Model, SampleRows, fit
+from sidec_jax.stats.selection import padded, select
 
 CANDIDATE_PAIRS = 1024
 CANDIDATE_CELLS = 2**24
@@ -17,7 +17,9 @@ LEAST_GAIN = 0.005
 DOMINANCE = 1.5
 
 
-def find_terms(rows: Rows, model: Model, allowed: np.ndarray, eager: bool) -> tuple[np.ndarray, np.ndarray]:
+def find_terms(
+    rows: SampleRows, model: Model, allowed: np.ndarray, eager: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """The products, ``(term, 2)``, and which of them each target uses, ``(target, slot)``.
 
     Terms join one at a time. The test is self-normalised, so bursts of variance do not pass for a
@@ -63,7 +65,7 @@ def find_terms(rows: Rows, model: Model, allowed: np.ndarray, eager: bool) -> tu
     return products, padded([[used.index(term) for term in terms] for terms in chosen])
 
 
-def dominant_terms(rows: Rows, allowed: np.ndarray) -> np.ndarray:
+def dominant_terms(rows: SampleRows, allowed: np.ndarray) -> np.ndarray:
     """``rows.terms``, kept only for targets to which they matter more than all linear couplings do.
 
     A need for many lags points to hidden state. A bystander's square then tells a little about that
@@ -81,7 +83,7 @@ def dominant_terms(rows: Rows, allowed: np.ndarray) -> np.ndarray:
     return np.where(margin.reshape(rows.nodes, -1).sum(axis=1, keepdims=True) > 0, rows.terms, -1)
 
 
-def _candidates(rows: Rows, model: Model) -> np.ndarray:
+def _candidates(rows: SampleRows, model: Model) -> np.ndarray:
     """Every square, and every product if few; else those of columns that inform the same targets."""
     size = rows.nodes * rows.features
     squares = np.repeat(np.arange(size)[:, None], 2, axis=1)

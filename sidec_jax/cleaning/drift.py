@@ -11,11 +11,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.optimize import minimize_scalar
 
-from sidec_jax.auto.plan import Decision, Design
-from sidec_jax.auto.rows import row_weights
-from sidec_jax.auto.sample import Rows, end_to_end
-from sidec_jax.auto.selection import select
-from sidec_jax.auto.weighting import first_design
+from sidec_jax.host.decisions import Decision
+from sidec_jax.stats.design import Design, row_weights
+from sidec_jax.stats.linalg import RIDGE
+from sidec_jax.stats.regression import SampleRows
+from sidec_jax.stats.sampling import end_to_end
+from sidec_jax.stats.selection import select
+from sidec_jax.stats.weighting import first_design
 
 DEGREES = (0, 1, 3, 8)
 MOST_CYCLES = 12
@@ -145,14 +147,16 @@ def _own_residual(series: np.ndarray, weights: np.ndarray, lags: int) -> np.ndar
         windows -= (windows @ shares)[..., None]
         windows *= root
         covariance[start : start + batch] = np.vecdot(windows[:, :, None], windows[:, None])
-    ridge = 1e-10 * covariance[:, -1:, -1:] + 1e-30
+    ridge = RIDGE * covariance[:, -1:, -1:] + 1e-30
     return np.linalg.cholesky(covariance + ridge * np.eye(lags + 1))[:, -1, -1] ** 2
 
 
 def _joint_cost(chunk: np.ndarray, design: Design, lags: int, floor: np.ndarray, count: float) -> float:
     """Minus twice the log likelihood of a sparse model of standardised frames, plus its size penalty."""
     weighting = design.weighting._replace(unit=design.weighting.unit / design.scale)
-    rows = Rows(Design(lags, 0 * design.origin, 0 * design.scale + 1, weighting, design.products), chunk)
+    rows = SampleRows(
+        Design(lags, 0 * design.origin, 0 * design.scale + 1, weighting, design.products), chunk
+    )
     model = select(rows, ~np.eye(rows.nodes, dtype=bool))
     residual = rows.values @ model.loadings(rows) * rows.norms[rows.targets]
     # The full covariance, so that a chance pattern in a common factor counts once and not once per node.

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidec_jax.auto.lag_order import affordable_lags
-from sidec_jax.auto.planner import require_rows
-from sidec_jax.auto.sample import Rows, end_to_end
-from sidec_jax.auto.selection import select
-from sidec_jax.auto.weighting import first_design
 from sidec_jax.cleaning.spikes import carry_forward
+from sidec_jax.stats.lagged import require_rows
+from sidec_jax.stats.regression import SampleRows
+from sidec_jax.stats.sampling import end_to_end
+from sidec_jax.stats.selection import select
+from sidec_jax.stats.weighting import affordable_lags, first_design
 
 ROUNDS = 3
 MOST_LAGS = 3
@@ -77,7 +77,7 @@ def fit_imputer(sample: Sequence[np.ndarray]) -> Imputer:
         chunk = end_to_end([imputer.fill(run) for run in sample])
         require_rows(chunk, 1)
         design, _ = first_design(chunk, None)
-        rows = Rows(replace(design, lags=min(MOST_LAGS, affordable_lags(design, chunk))), chunk)
+        rows = SampleRows(replace(design, lags=min(MOST_LAGS, affordable_lags(design, chunk))), chunk)
         chosen = select(rows, ~np.eye(rows.nodes, dtype=bool)).columns
         delays = chosen % rows.block // rows.features + 1
         predictors = chosen // rows.block * rows.features + chosen % rows.features

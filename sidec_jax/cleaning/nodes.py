@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from sidec_jax.auto.sample import sample_runs, scattered_frames
-from sidec_jax.auto.weighting import quiet_unit
 from sidec_jax.data.runs import all_blocks, derive
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError, some
+from sidec_jax.host.errors import InputError, some
+from sidec_jax.stats.sampling import sample_runs, scattered_frames
+from sidec_jax.stats.weighting import quiet_unit
 
 FEWEST_VALUES = 8
 DUPLICATE = 1e-9
@@ -39,6 +39,11 @@ class Reduction(NamedTuple):
     kept: np.ndarray
     stand_in: np.ndarray
     slope: np.ndarray
+
+    @staticmethod
+    def none(nodes: int) -> "Reduction":
+        """Every node stands for itself."""
+        return Reduction(np.arange(nodes), np.arange(nodes), np.ones(nodes))
 
     def expand(self, matrix: np.ndarray, fill: np.ndarray) -> np.ndarray:
         """Give a copy its original's edges, and ``fill`` to pairs that were not analysed."""

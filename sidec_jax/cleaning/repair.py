@@ -1,13 +1,10 @@
-"""The repairs in order: made-up and wild values out, drift out, missing values in."""
+"""The one chain of repairs, in order: made-up and wild values out, drift out, missing values in."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from sidec_jax.auto.plan import BY_USER, Choices, Decision
-from sidec_jax.auto.planner import require_rows
-from sidec_jax.auto.sample import end_to_end, sample_runs
 from sidec_jax.cleaning.drift import Drift, find_drift
 from sidec_jax.cleaning.imputation import fit_imputer, holding_imputer
 from sidec_jax.cleaning.interpolated import reopen_gaps
@@ -15,61 +12,81 @@ from sidec_jax.cleaning.nodes import census
 from sidec_jax.cleaning.spikes import taming
 from sidec_jax.data.runs import derive
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import some
+from sidec_jax.host.decisions import Decision
+from sidec_jax.host.errors import some
+from sidec_jax.stats.lagged import require_rows
+from sidec_jax.stats.sampling import end_to_end, sample_runs
 
 # Below this share of incomplete frames, dropping the rows they touch is exact and costs little.
 FEW_INCOMPLETE = 0.01
 
 
-class Repaired(NamedTuple):
-    """The data to analyse, ``Plan.observed`` and ``Plan.fitted`` for it, and what was decided."""
+@dataclass(frozen=True)
+class Repairs:
+    """Which repairs a method wants.
 
-    data: Trajectories
+    Attributes:
+        interpolated: Stretches that were filled with straight lines become gaps.
+        wild: Isolated values far beyond all others become missing.
+        drift: Offsets, trends and cycles are removed: always, or with ``None`` where that helps.
+        missing: Missing values are replaced by forecasts.
+    """
+
+    interpolated: bool = False
+    wild: bool = False
+    drift: bool | None = False
+    missing: bool = False
+
+
+class Repaired(NamedTuple):
+    """What the repairs leave for a method's tests to allow for.
+
+    Attributes:
+        observed: The share of each node's values that were measured, not imputed.
+        fitted: How many offset, trend and cycle parameters were fitted to each series; at least 1.
+        decisions: What was found, for each repair that looked.
+    """
+
     observed: np.ndarray
     fitted: int
     decisions: dict[str, Decision]
 
 
-def despiked(data: Trajectories) -> Trajectories:
-    """Only the wild values out, for a method that makes no other repair."""
-    if not (tamed := taming(data.runs, sample_runs(data.runs))):
-        return data
-    runs = derive(data.runs, tamed)
-    wild = census(data.runs).observed - census(runs).observed
-    return replace(data, runs=runs, problems=(*data.problems, *_wild_values(wild, data)))
-
-
-def _wild_values(counts: np.ndarray, data: Trajectories) -> list[str]:
-    names = some(np.array(data.names, object)[counts > 0], most=50)
-    return [f"{counts.sum()} wild values were treated as missing, in {names}."] * bool(counts.any())
-
-
-def repair(data: Trajectories, choices: Choices) -> Repaired:
+def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]:
+    """The repaired data, whose ``problems`` say what was done."""
+    if wanted == Repairs():
+        return data, Repaired(np.ones(data.nodes), 1, {})
     runs, problems, names = data.runs, list(data.problems), np.array(data.names, object)
-    if choices.despike is not False:
+    decisions = {}
+    if wanted.interpolated:
         runs, reopened = reopen_gaps(runs)
         if reopened:
             problems.append(f"{reopened} frames look interpolated in every node, and were treated as gaps.")
     counts, sample = census(runs), sample_runs(runs)
-    despike = Decision(False, BY_USER)
-    if choices.despike is not False:
+
+    if wanted.wild:
         before = counts
         if tamed := taming(runs, sample):
             runs, sample = derive(runs, tamed), list(map(tamed, sample))
             counts = census(runs)
         wild = before.observed - counts.observed
-        despike = Decision(bool(wild.any()), f"{wild.sum()} isolated values are far beyond all others.")
-        problems += _wild_values(wild, data)
+        decisions["despike"] = Decision(
+            bool(wild.any()), f"{wild.sum()} isolated values are far beyond all others."
+        )
+        if wild.any():
+            problems.append(
+                f"{wild.sum()} wild values were treated as missing, in {some(names[wild > 0], most=50)}."
+            )
 
-    impute = counts.complete_frames < (1 - FEW_INCOMPLETE) * counts.frames
-    drift, detrend = Drift(), Decision(False, BY_USER)
-    if choices.detrend is not False:
+    impute = wanted.missing and counts.complete_frames < (1 - FEW_INCOMPLETE) * counts.frames
+    drift = Drift()
+    if wanted.drift is not False:
         filled = list(map(holding_imputer(sample).fill, sample)) if impute else sample
         require_rows(end_to_end(filled), 1)
-        drift, detrend = find_drift(filled, forced=bool(choices.detrend))
+        drift, decisions["detrend"] = find_drift(filled, forced=bool(wanted.drift))
         if drift.parameters:
             runs, sample = derive(runs, drift.remove), list(map(drift.remove, sample))
-            problems.append(detrend.reason)
+            problems.append(decisions["detrend"].reason)
 
     observed = counts.observed / counts.frames
     if impute:
@@ -83,9 +100,7 @@ def repair(data: Trajectories, choices: Choices) -> Repaired:
         problems.append(
             f"Mostly missing, so their edges are uncertain: {some(names[observed < 0.5], most=50)}."
         )
-    return Repaired(
-        replace(data, runs=runs, problems=tuple(problems)),
-        observed if impute else np.ones(data.nodes),
-        max(1, drift.parameters * len(runs)),
-        {"despike": despike, "detrend": detrend},
+    found = Repaired(
+        observed if impute else np.ones(data.nodes), max(1, drift.parameters * len(runs)), decisions
     )
+    return replace(data, runs=runs, problems=tuple(problems)), found

@@ -29,7 +29,7 @@ def log_determinant(squares: Array) -> tuple[Array, Array]:
     matrices = jnp.eye(squares.shape[-1], dtype=squares.dtype) - squares
     if squares.shape[-1] <= LARGEST_ELIMINATION:
         pivots, inverses = _eliminate(matrices)
-    else:  # one at a time on a CPU, for the reason given in pcor.linalg.whitener
+    else:  # one at a time on a CPU, for the reason given in stats.linalg.whitener
         factorise = sequential_vmap(_factorise) if jax.default_backend() == "cpu" else _factorise
         pivots, inverses = jnp.vectorize(factorise, signature="(n,n)->(n),(n,n)")(matrices)
     # Inside the domain the inverse is I + M + M^2 + ..., so none of its row sums is below 1.

@@ -7,7 +7,8 @@ from scipy import ndimage
 
 from sidec_jax.dag.problem import Problem
 from sidec_jax.dag.solver import Fit
-from sidec_jax.pcor.moments import positive_or_one
+from sidec_jax.stats.linalg import RIDGE
+from sidec_jax.stats.moments import positive_or_one
 
 ALONG_TIME = np.pad(np.ones((3, 1, 1)), ((0, 0), (1, 1), (1, 1)))
 USUAL_SPREAD = 3.0
@@ -21,7 +22,7 @@ class Edges(NamedTuple):
     selected: np.ndarray
 
 
-def read_edges(problem: Problem, fit: Fit, rows: float, threshold: float | None = None) -> Edges:
+def fitted_edges(problem: Problem, fit: Fit, rows: float, threshold: float | None = None) -> Edges:
     coefficients = np.asarray(fit.coefficients)[:, :-1]
     if threshold is None:
         selected = _worth_their_cost(problem, fit, rows)
@@ -58,8 +59,8 @@ def _worth_their_cost(problem: Problem, fit: Fit, rows: float) -> np.ndarray:
         parents = np.flatnonzero(coefficients[:, :, target].any(axis=0))
         spread = np.sqrt(np.diag(products)[parents])
         correlation = products[np.ix_(parents, parents)] / np.outer(spread, spread)
-        unique = spread**2 / np.diag(np.linalg.inv(correlation + 1e-10 * np.eye(len(parents))))
-        noise = abs(residual) + 1e-10 * products[target, target] + 1e-300
+        unique = spread**2 / np.diag(np.linalg.inv(correlation + RIDGE * np.eye(len(parents))))
+        noise = abs(residual) + RIDGE * products[target, target] + 1e-300
         precision[parents, target] = max(rows - len(parents) - 1, 1) * unique / noise
     gains = np.asarray(problem.shares)[:, None, None] * coefficients**2 * precision
     cost = np.log(rows) + 2 * np.log(coefficients[..., 0].size)

@@ -16,7 +16,7 @@ from jax.typing import ArrayLike
 from sidec_jax.dag.chain import chain_step
 from sidec_jax.dag.problem import Penalties, Problem, l1_weights, least_squares, same_step_squares
 from sidec_jax.dag.smoothness import Distance, roughness
-from sidec_jax.pcor.moments import positive_or_one
+from sidec_jax.stats.moments import positive_or_one
 
 Constraint = Callable[[Array], tuple[Array, Array]]
 # A step may raise the objective, up to the highest of this many earlier values.

@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from sidec_jax.pcor.moments import Moments, positive_or_one
+from sidec_jax.stats.moments import Moments, positive_or_one
 
 
 @jax.tree_util.register_dataclass

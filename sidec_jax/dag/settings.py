@@ -2,13 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 from sidec_jax.dag.acyclicity import CONSTRAINTS
 from sidec_jax.dag.smoothness import DISTANCES, Distance
-from sidec_jax.errors import InputError
-
-OF_TIME_VARYING = ("smoothing", "distance", "window", "max_offset")
+from sidec_jax.host.errors import InputError, check_count
 
 
 @dataclass(frozen=True)
@@ -43,9 +41,8 @@ class DagSettings:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise InputError(f"{name} must be a finite number, at least 0, not {value!r}.")
-        for name, value, least in [("window", self.window, 1), ("max_offset", self.max_offset or 0, 0)]:
-            if not isinstance(value, Integral) or value < least:
-                raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+        check_count("window", self.window, 1)
+        check_count("max_offset", self.max_offset or 0)
         if self.constraint not in CONSTRAINTS:
             raise InputError(f"constraint must be {' or '.join(CONSTRAINTS)}, not {self.constraint!r}.")
         if not callable(self.distance) and self.distance not in (None, *DISTANCES):

@@ -7,10 +7,12 @@ import jax
 import numpy as np
 from jax import Array
 
-from sidec_jax.auto.sample import by_activity
 from sidec_jax.data.runs import release
 from sidec_jax.data.trajectories import CELLS_PER_CHUNK
-from sidec_jax.pcor.moments import Moments, merge, row_moments
+from sidec_jax.stats.folds import fold_of
+from sidec_jax.stats.lagged import lagged
+from sidec_jax.stats.moments import Moments, merge, row_moments
+from sidec_jax.stats.sampling import by_activity
 
 FOLDS = 5
 
@@ -54,10 +56,11 @@ class Slicing(NamedTuple):
             block = min(self.window, len(run) - self.lags)
             for start in range(self.lags, len(run), size):
                 frames = np.arange(start, min(start + size, len(run)))
+                piece = run[None, start - self.lags : start + size]
                 rows = np.hstack(
-                    [run[frames - lag].reshape(len(frames), -1) / self.scale for lag in range(self.lags + 1)]
+                    [each.reshape(len(frames), -1) / self.scale for each in lagged(piece, self.lags)]
                 )
-                folds = (rank + (frames - self.lags) % block * FOLDS // block) % FOLDS
+                folds = fold_of((frames - self.lags) % block, block, FOLDS, first=rank)
                 release(run)
                 complete = ~np.isnan(rows).any(axis=1)
                 waiting.append(

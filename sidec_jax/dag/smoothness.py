@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from sidec_jax.pcor.moments import positive_or_one
+from sidec_jax.stats.moments import positive_or_one
 
 # "squared", "l1", or a differentiable function of two (source, target) weight matrices.
 Distance = str | Callable[[Array, Array], Array]

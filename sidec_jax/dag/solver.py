@@ -11,7 +11,7 @@ from sidec_jax.dag.acyclicity import CONSTRAINTS, precedence
 from sidec_jax.dag.descent import descend
 from sidec_jax.dag.problem import Penalties, Problem, same_step_squares
 from sidec_jax.dag.smoothness import Distance
-from sidec_jax.pcor.moments import positive_or_one
+from sidec_jax.stats.moments import positive_or_one
 
 MOST_ROUNDS = 60
 NEARLY_ACYCLIC = 1e-8

@@ -25,7 +25,7 @@ from sidec_jax.dag.problem import (
 from sidec_jax.dag.settings import DagSettings
 from sidec_jax.dag.smoothness import Distance
 from sidec_jax.dag.solver import solve
-from sidec_jax.pcor.moments import Moments, merge_stacked, positive_or_one
+from sidec_jax.stats.moments import Moments, merge_stacked, positive_or_one
 
 PENALTY_FACTOR, MOST_PENALTIES = 2.0, 24
 SMOOTHING_FACTOR, LEAST_SMOOTHING = 3.0, 1e-3

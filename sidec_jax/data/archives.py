@@ -11,8 +11,8 @@ import numpy as np
 from sidec_jax.data.arrays import from_array, graph_problems
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError, some
-from sidec_jax.limits import check_file
+from sidec_jax.host.errors import InputError, some
+from sidec_jax.host.limits import check_file
 
 NEWEST_FORMAT = 1  # of the files that `sidec simulate` writes
 SUFFIXES = (".npz", ".mat")

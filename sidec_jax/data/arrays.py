@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from sidec_jax.data.trajectories import Trajectories, numbered
-from sidec_jax.errors import InputError
-from sidec_jax.limits import check_size
+from sidec_jax.host.errors import InputError
+from sidec_jax.host.limits import check_size
 
 AXES = ("trajectory", "time", "node", "feature")
 USUAL_AXES = {2: AXES[1:3], 3: AXES[:3], 4: AXES}

@@ -9,7 +9,7 @@ from sidec_jax.data import header, text
 from sidec_jax.data.columns import label_text
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError, reading, some
+from sidec_jax.host.errors import InputError, reading, some
 
 
 def is_expression(path: Path) -> bool:

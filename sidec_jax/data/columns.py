@@ -13,7 +13,7 @@ import pandas as pd
 
 from sidec_jax.data import times
 from sidec_jax.data.layout import Layout
-from sidec_jax.errors import InputError, some
+from sidec_jax.host.errors import InputError, some
 
 TIME = re.compile(
     r"time|time ?stamp|date|date ?time|time ?point|time ?step|pseudotime|zeit|datum|fecha|tiempo"

@@ -14,7 +14,7 @@ import numpy as np
 
 from sidec_jax.data.arrays import from_array, graph_problems, read_npy
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError
 
 FILE_NAME = re.compile(r"(?P<part>loc|vel|bold|edges)_(?P<split>train|valid|test)_?(?P<system>.*)\.npy")
 AXES = "trajectory,time,feature,node"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from sidec_jax.data import beeline, dosi
-from sidec_jax.errors import InputError, some
+from sidec_jax.host.errors import InputError, some
 
 SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".parquet", ".pq", ".npy", ".npz", ".mat"}
 TRUTH = re.compile(r"truth|gold.?standard|refnetwork|^structure$|(^|[^a-z])adj(acency)?$", re.IGNORECASE)

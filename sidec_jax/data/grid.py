@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sidec_jax.data.times import advances, restarts
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError
 
 # A longer gap starts a new trajectory, so that one stray stamp cannot fill memory with empty frames.
 LONGEST_GAP = 200

@@ -5,16 +5,16 @@ from itertools import islice
 
 import pandas as pd
 
-from sidec_jax.data.text import LINES_TO_SNIFF, MISSING, Rows, is_number, usual_width
+from sidec_jax.data.text import LINES_TO_SNIFF, MISSING, Lines, is_number, usual_width
 from sidec_jax.data.trajectories import numbered
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError
 
 ASK = "Name the header's row with --header-row, or 0 if there is none."
 UNIT = re.compile(r"[(\[].*[)\]]|")
 BARE_UNIT = re.compile(r"[kMmµun](s|m|g|l|L|V|A|Hz|Pa|W|M|mol)|s|K|Hz|Pa|%|°\w?|\S{1,4}/\S{1,3}")
 
 
-def to_frame(rows: Rows, header_row: int | None = None) -> pd.DataFrame:
+def to_frame(rows: Lines, header_row: int | None = None) -> pd.DataFrame:
     """The body as text cells under the header's names, indexed by line number."""
     head = dict(islice(((line, row) for line, row in rows.items() if any(row)), LINES_TO_SNIFF))
     if header_row and header_row not in rows:
@@ -39,7 +39,7 @@ def to_frame(rows: Rows, header_row: int | None = None) -> pd.DataFrame:
     return pd.DataFrame(cells, index=list(body), columns=names, dtype=object)
 
 
-def _find_header(head: Rows, width: int) -> tuple[int, int]:
+def _find_header(head: Lines, width: int) -> tuple[int, int]:
     """The lines of the header (0 for none) and of the first row of data."""
     full = {line: row for line, row in head.items() if len(row) == width}
     later = list(full.values())[len(full) // 2 :]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError
 
 
 @dataclass(frozen=True)

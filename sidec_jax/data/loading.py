@@ -15,7 +15,7 @@ from sidec_jax.data.columns import label_text
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.tables import from_frame, read_parquet, read_text_table
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError, reading, some
+from sidec_jax.host.errors import InputError, check_count, reading, some
 
 
 def load(
@@ -52,6 +52,7 @@ def load(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+    check_count("header_row", header_row or 0)
     ignored = tuple(map(label_text, [ignore] if isinstance(ignore, str | int) else ignore))
     time, trajectory, node = (None if name is None else label_text(name) for name in (time, trajectory, node))
     try:

@@ -10,8 +10,8 @@ from sidec_jax.data.columns import RUN, Roles, assign_roles, label_text, may_be_
 from sidec_jax.data.grid import LONGEST_GAP, grid_positions, runs_from_restarts, usual_step
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError, some
-from sidec_jax.limits import check_file
+from sidec_jax.host.errors import InputError, some
+from sidec_jax.host.limits import check_file
 
 # Measurements with a unit or a bound are not remarks, and must not be dropped as text.
 DECORATED_NUMBER = (

@@ -10,8 +10,8 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from sidec_jax.errors import InputError
-from sidec_jax.limits import LARGEST_TEXT, check_file
+from sidec_jax.host.errors import InputError
+from sidec_jax.host.limits import LARGEST_TEXT, check_file
 
 # The comma comes late because it is also a decimal mark.
 DELIMITERS = "\t;|, "
@@ -26,12 +26,12 @@ INFINITE = r"[+-]?inf(?:inity)?"
 ANY_NUMBER = re.compile("|".join([*NUMBER.values(), INFINITE]))
 PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", "-  ")
 
-Rows = dict[int, list[str]]
+Lines = dict[int, list[str]]
 
 
 def read_rows(
     path: Path, delimiters: str = DELIMITERS, largest: int | None = LARGEST_TEXT
-) -> tuple[Rows, str]:
+) -> tuple[Lines, str]:
     """The stripped cells of each line that is not blank, by line number from 1, and the delimiter."""
     check_file(path.stat().st_size, largest)
     text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
@@ -47,7 +47,7 @@ def read_rows(
     return rows, delimiter
 
 
-def _split(lines: list[str], delimiter: str) -> Rows:
+def _split(lines: list[str], delimiter: str) -> Lines:
     if delimiter == " ":
         lines = [line.strip() for line in lines]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -55,7 +55,7 @@ def _split(lines: list[str], delimiter: str) -> Rows:
     return {line: row for line, row in rows if len(row) > 1 or any(row)}
 
 
-def usual_width(rows: Rows) -> int:
+def usual_width(rows: Lines) -> int:
     """The most common number of cells in the later rows, which no title or header can outvote."""
     widths = [len(row) for row in rows.values()]
     return Counter(widths[len(widths) // 2 :]).most_common(1)[0][0] if widths else 0

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from sidec_jax.data.text import normalised
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError
 
 DATE_LIKE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|\d{4}-\d\d|\d{1,2}:\d\d.*"
 DATE_LIKE += r"|.*\d.*[a-z]{3}.*\d\d.*|[a-z]{3,9}\.? .*\d{4}.*"

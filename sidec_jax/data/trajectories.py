@@ -5,15 +5,15 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from sidec_jax.data.runs import Derived, all_blocks, blocks, lengths
-from sidec_jax.errors import InputError, some
-from sidec_jax.limits import check_size
+from sidec_jax.data.runs import Derived, all_blocks, blocks, derive, lengths
+from sidec_jax.host.errors import InputError, some
+from sidec_jax.host.limits import check_size
 
 CELLS_PER_CHUNK = 2**21
 # With fewer frames in a chunk than this, or than columns, merging moments would cost more than taking them.
@@ -80,12 +80,31 @@ class Trajectories:
         return int(lengths(self.runs).sum())
 
     @property
+    def shape(self) -> tuple[int, int, int, int]:
+        """That of ``values``."""
+        return len(self.runs), int(lengths(self.runs).max()), self.nodes, self.features
+
+    @property
     def values(self) -> np.ndarray:
         """A ``(trajectory, time, node, feature)`` copy, with shorter runs padded by NaN."""
-        padded = np.full((len(self.runs), lengths(self.runs).max(), self.nodes, self.features), np.nan)
+        padded = np.full(self.shape, np.nan)
         for row, run in zip(padded, self.runs, strict=True):
             row[: len(run)] = run
         return padded
+
+    def feature_order(self, names: Sequence[str]) -> list[int]:
+        """Where each of a model's features is. If either side has no names, they go by position."""
+        if not (names and self.feature_names) or self.features == 1:
+            return list(range(self.features))
+        if set(names) != set(self.feature_names):
+            raise InputError(f"The model reads the features {some(names)}, not {some(self.feature_names)}.")
+        return list(map(self.feature_names.index, names))
+
+    def with_features(self, names: tuple[str, ...]) -> "Trajectories":
+        """The same data, with its features in a model's order."""
+        if (order := self.feature_order(names)) == sorted(order):
+            return self
+        return replace(self, runs=derive(self.runs, lambda run: run[..., order]), feature_names=names)
 
     def chunks(self, reach: int) -> Iterator[np.ndarray]:
         """Equal ``(1, time, node, feature)`` float64 pieces that hold each span of ``reach`` steps once.
@@ -111,6 +130,7 @@ class Trajectories:
                 filled += len(taken)
         yield chunk[None]
 
+    @cached_property
     def digest(self) -> str:
         """The SHA-256 of the names and values, whatever file format they came in."""
         digest = hashlib.sha256(json.dumps([self.names, self.features, lengths(self.runs).tolist()]).encode())

@@ -13,7 +13,7 @@ import pandas as pd
 from sidec_jax.data import archives, dosi, text
 from sidec_jax.data.arrays import read_npy
 from sidec_jax.data.columns import label_text, words
-from sidec_jax.errors import InputError, reading, some
+from sidec_jax.host.errors import InputError, reading, some
 
 _FIRST = "source|from|cause|regulator|tf|parent|src|upstream|pre|sender|predictor|driver"
 _SECOND = "target|to|effect|child|dst|downstream|post|receiver|response"
@@ -112,7 +112,7 @@ def _from_matrix(matrix: Any, names: Sequence[str]) -> np.ndarray:
     return links
 
 
-def _from_rows(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
+def _from_rows(rows: text.Lines, names: Sequence[str]) -> np.ndarray:
     """Tell a matrix, with or without names, from an edge list."""
     size, table = len(names), list(rows.values())
     if not table or len(table[0]) < 2:
@@ -147,7 +147,7 @@ def _is_link(cell: str) -> bool:
     return not zero and cell.lower() not in text.MISSING
 
 
-def _from_edge_list(rows: text.Rows, names: Sequence[str]) -> np.ndarray:
+def _from_edge_list(rows: text.Lines, names: Sequence[str]) -> np.ndarray:
     first = min(rows)
     titles = [words(cell) for cell in rows[first]]
     sources, targets = (

@@ -3,9 +3,9 @@
 Everything here works under ``jit``, ``vmap`` and ``grad``, in the precision of its input.
 """
 
-from sidec_jax.pcor.moments import Moments, lagged_moments, merge, row_moments
 from sidec_jax.pcor.shifted import shifted_pcor, shifted_pcor_literal, symmetric_pcor
-from sidec_jax.pcor.significance import Significance, false_discovery_q, fisher_log_p, pcor_significance
+from sidec_jax.stats.moments import Moments, lagged_moments, merge, row_moments
+from sidec_jax.stats.significance import Significance, false_discovery_q, fisher_log_p, pcor_significance
 
 __all__ = [
     "Moments",

@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from sidec_jax.pcor.linalg import inverse, regular_correlation, ridge, safe_sqrt, without_diagonal
-from sidec_jax.pcor.moments import Moments, positive_or_one
+from sidec_jax.stats.linalg import inverse, regular_correlation, ridge, safe_sqrt, without_diagonal
+from sidec_jax.stats.moments import Moments, positive_or_one
 
 
 def pearson(moments: Moments) -> Array:

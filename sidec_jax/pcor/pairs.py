@@ -8,10 +8,10 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from sidec_jax.pcor.baselines import distance_correlation, low_order, pearson, semi_partial
-from sidec_jax.pcor.linalg import without_diagonal
-from sidec_jax.pcor.moments import Moments, lagged_moments
 from sidec_jax.pcor.shifted import KERNELS, symmetric_pcor
-from sidec_jax.pcor.significance import false_discovery_q, pcor_significance
+from sidec_jax.stats.linalg import without_diagonal
+from sidec_jax.stats.moments import Moments, lagged_moments
+from sidec_jax.stats.significance import false_discovery_q, pcor_significance
 
 CORRELATIONS = KERNELS | {
     "pcor": symmetric_pcor,

@@ -10,8 +10,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from sidec_jax.pcor.linalg import inverse, regular_correlation, ridge, whitener, without_diagonal
-from sidec_jax.pcor.moments import Moments, positive_or_one, transposed
+from sidec_jax.stats.linalg import inverse, regular_correlation, ridge, whitener, without_diagonal
+from sidec_jax.stats.moments import Moments, positive_or_one, transposed
 
 ELEMENTS_PER_BATCH = 2**25
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from sidec_jax.relational.decoders import MlpStep, RecurrentStep
-from sidec_jax.relational.encoders import Encoder
+from sidec_jax.relational.encoders import EdgeEncoder
 from sidec_jax.relational.layers import to_pairs
 from sidec_jax.relational.settings import RelationalSettings
 
@@ -39,7 +39,7 @@ class Nri(Backbone):
     """Neural relational inference (Kipf et al., 2018)."""
 
     def setup(self) -> None:
-        self.encoder = Encoder(self.settings)
+        self.encoder = EdgeEncoder(self.settings)
         self.decoder = (RecurrentStep if self.settings.decoder == "rnn" else MlpStep)(self.settings)
 
     def edge_logits(self, series: Array, step: Array, embeddings: Array | None, training: bool) -> Array:

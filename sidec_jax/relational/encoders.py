@@ -60,7 +60,7 @@ class PairConvolutions(nn.Module):
         return Linear(self.width)((attention * values).sum(axis=-2)) / values.shape[-2]
 
 
-class Encoder(nn.Module):
+class EdgeEncoder(nn.Module):
     """Given a prior network's ``embeddings``, ``(batch, node, width)``, it widens as IPSI's joint model."""
 
     settings: RelationalSettings

@@ -9,7 +9,7 @@ import numpy as np
 
 from sidec_jax.data.loading import load
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError
 from sidec_jax.relational.backbone import Backbone, Nri
 from sidec_jax.relational.encoders import FEWEST_CNN_FRAMES
 from sidec_jax.relational.ipsi import Networks, train_alone, train_ipsi

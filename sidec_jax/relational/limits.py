@@ -1,6 +1,6 @@
 """All-pairs message passing keeps activations for every pair, frame and window of a batch."""
 
-from sidec_jax.limits import check_working_memory
+from sidec_jax.host.limits import check_working_memory
 from sidec_jax.relational.settings import RelationalSettings
 
 # Arrays per layer that training holds at once, with their gradients.

@@ -1,28 +1,24 @@
 """A trained model: edge types and forecasts for new trajectories, and its file."""
 
-import json
 import os
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
 
 import jax
 import numpy as np
 from scipy.special import softmax
 
-from sidec_jax.data.archives import read_npz
 from sidec_jax.data.loading import load
+from sidec_jax.data.saved import RELATIONAL_FILE, read_model, write_model
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.errors import InputError, reading, some
-from sidec_jax.files import staged
+from sidec_jax.host.errors import InputError
 from sidec_jax.relational.backbone import Backbone, Nri
 from sidec_jax.relational.ipsi import Networks
 from sidec_jax.relational.limits import check_pairs
 from sidec_jax.relational.settings import RelationalSettings
 from sidec_jax.relational.trainer import in_batches
 from sidec_jax.relational.windows import Units, cut_windows
-from sidec_jax.results import model_file
-from sidec_jax.stages import flatten, unflatten
+from sidec_jax.training.stages import flatten, unflatten
 
 FORMAT, FORMAT_VERSION = "sidec_jax relational model", 1
 # A type that moves its targets less than this share of what the strongest does is no edge.
@@ -53,6 +49,8 @@ class RelationalModel:
     effects: np.ndarray
     feature_names: tuple[str, ...] = ()
     time_step: float | None = None
+
+    file: ClassVar[str] = RELATIONAL_FILE
 
     @property
     def settings(self) -> RelationalSettings:
@@ -106,32 +104,24 @@ class RelationalModel:
         history = self.units.apply(np.array([run[-known:] for run in data.runs]))
         series = np.pad(history, ((0, 0), (0, steps - 1), (0, 0), (0, 0)))
         ahead = teacher_forced(self.networks, self.units, series, types.astype(int), known)[:, -steps:]
-        return (ahead * self.units.spread + self.units.origin)[..., np.argsort(self._feature_order(given))]
+        return (ahead * self.units.spread + self.units.origin)[
+            ..., np.argsort(given.feature_order(self.feature_names))
+        ]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one .npz file."""
-        path, networks = Path(path), self.networks
+        networks = self.networks
         record = {"format": FORMAT, "format_version": FORMAT_VERSION, "frames": self.frames}
         record |= {"backbone": type(networks.backbone).__name__, "settings": asdict(self.settings)}
         record |= {"feature_names": self.feature_names, "time_step": self.time_step}
         tree = {"variables": networks.variables, "prior": networks.prior, "effects": self.effects}
-        arrays: dict[str, Any] = flatten(tree | {"units": self.units._asdict()})
-        with staged(path.parent) as scratch, (scratch / path.name).open("wb") as file:
-            np.savez(file, record=json.dumps(record, default=np.generic.item), **arrays)
+        write_model(path, record, flatten(tree | {"units": self.units._asdict()}))
 
     @staticmethod
     def load(path: str | os.PathLike[str], backbone: type[Backbone] = Nri) -> "RelationalModel":
         """Read a model's file, or the model in a result folder."""
-        path = model_file(Path(path)) if Path(path).is_dir() else Path(path)
-        with reading(path):
-            arrays = read_npz(path)
-            record = json.loads(str(arrays.pop("record", "{}")))
-            if not isinstance(record, dict) or record.get("format") != FORMAT:
-                raise InputError("This is not a model of nri or ipsi.")
-            try:
-                return _from_record(record, unflatten(arrays), backbone)
-            except (KeyError, TypeError) as error:
-                raise InputError(f"The model is incomplete: {error}.") from None
+        with read_model(path, RELATIONAL_FILE, FORMAT, FORMAT_VERSION) as (record, arrays):
+            return _from_record(record, unflatten(arrays), backbone)
 
     def _suitable(self, data: Any) -> Trajectories:
         data = load(data)
@@ -143,27 +133,13 @@ class RelationalModel:
         if data.step and self.time_step and not np.isclose(data.step, self.time_step, rtol=0.2, atol=0):
             raise InputError(f"The model knows time steps of {self.time_step:.4g}, not of {data.step:.4g}.")
         check_pairs(data.nodes, self.frames, self.settings)
-        if (order := self._feature_order(data)) == sorted(order):
-            return data
-        return replace(data, runs=[run[..., order] for run in data.runs], feature_names=self.feature_names)
-
-    def _feature_order(self, data: Trajectories) -> list[int]:
-        """Where the data holds each of the model's features."""
-        if not (self.feature_names and data.feature_names) or data.features == 1:
-            return list(range(data.features))
-        if set(self.feature_names) != set(data.feature_names):
-            raise InputError(
-                f"The model reads the features {some(self.feature_names)}, not {some(data.feature_names)}."
-            )
-        return list(map(data.feature_names.index, self.feature_names))
+        return data.with_features(self.feature_names)
 
     def __repr__(self) -> str:
         return f"RelationalModel({self.method!r}, {self.settings.types} edge types)"
 
 
 def _from_record(record: dict[str, Any], tree: dict[str, Any], backbone: type[Backbone]) -> RelationalModel:
-    if record["format_version"] > FORMAT_VERSION:
-        raise InputError("This has a newer format. Upgrade sidec_jax to read it.")
     if record["backbone"] != backbone.__name__:
         raise InputError(f"Its backbone is {record['backbone']}: pass that class to RelationalModel.load.")
     networks = Networks(

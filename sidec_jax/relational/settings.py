@@ -2,22 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError, check_count
 
-MODEL_FILE = "relational-model.npz"
 FORCES = ("attractive", "null", "repulsive")
-OF_IPSI = (
-    "rounds",
-    "prior_steps",
-    "embedding",
-    "together",
-    "shared_graph",
-    "meta_types",
-    "meta_size",
-    "meta_steps",
-)
 _CHOICES = {
     "encoder": ("cnn", "mlp"),
     "decoder": ("mlp", "rnn"),
@@ -98,8 +86,7 @@ class RelationalSettings:
             if getattr(self, name) not in known:
                 raise InputError(f"{name} must be {' or '.join(known)}, not {getattr(self, name)!r}.")
         for name, least in (_LEAST | ({} if self.stretches is None else {"stretches": 1})).items():
-            if not isinstance(value := getattr(self, name), Integral) or value < least:
-                raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+            check_count(name, getattr(self, name), least)
         for name in ("learning_rate", "variance"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be positive and finite, not {value!r}.")

@@ -1,4 +1,4 @@
-"""Training as a pure initialiser and a fixed-length scan, for any ``Objective``."""
+"""Training any ``Objective``, as pure functions."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,67 +9,69 @@ import optax
 from jax import Array
 
 from sidec_jax.relational.objectives import Batch, Objective, Variables
+from sidec_jax.training.loop import TrainState, start_training, train_step
+
+WARM_UP_SHARE, HALVING_SHARE = 0.02, 0.4
 
 
 class Schedule(NamedTuple):
-    """Static. ``shape`` is "cosine" or "halving"."""
+    """Static under ``jit``. ``shape`` is "cosine" or "halving"."""
 
+    steps: int
     batch_size: int
     learning_rate: float
     shape: str
 
-    def rate(self, progress: Array) -> Array:
+    def rate(self) -> optax.Schedule:
         if self.shape == "halving":
-            return self.learning_rate * 0.5 ** jnp.floor(progress / 0.4)
-        return self.learning_rate * jnp.minimum(progress / 0.02, (1 + jnp.cos(jnp.pi * progress)) / 2)
+            period = max(1, round(HALVING_SHARE * self.steps))
+            return optax.exponential_decay(self.learning_rate, period, 0.5, staircase=True)
+        return optax.warmup_cosine_decay_schedule(
+            0, self.learning_rate, int(WARM_UP_SHARE * self.steps), self.steps
+        )
 
 
-class TrainState(NamedTuple):
-    """Also holds the variables that have validated best so far, and their error."""
+class Progress(NamedTuple):
+    """Training's state, the batch statistics, and the best variables so far, with their error."""
 
-    variables: Variables
-    optimiser: optax.OptState
-    taken: Array
+    training: TrainState
+    statistics: Any
     best: Variables
     best_error: Array
 
+    @property
+    def variables(self) -> Variables:
+        return {"params": self.training.params, "batch_stats": self.statistics}
 
-@jax.jit
-def init_training(variables: Variables) -> TrainState:
-    adam = optax.scale_by_adam().init(variables["params"])
-    return TrainState(variables, adam, jnp.zeros((), jnp.int32), variables, jnp.array(jnp.inf, jnp.float32))
+
+@partial(jax.jit, static_argnames="schedule")
+def begin(variables: Variables, schedule: Schedule) -> Progress:
+    training = start_training(variables["params"], optax.adam(schedule.rate()))
+    return Progress(training, variables["batch_stats"], variables, jnp.array(jnp.inf, jnp.float32))
 
 
 @partial(jax.jit, static_argnames=("objective", "schedule"))
 def train_until(
     key: Array,
-    state: TrainState,
+    state: Progress,
     data: Batch,
     step: Array,
     until: int,
-    total: int,
     objective: Objective,
     schedule: Schedule,
-) -> TrainState:
-    """Take Adam steps until ``until`` of ``total`` are done.
+) -> Progress:
+    """Take Adam steps until ``until`` are done. ``step`` is each feature's typical change per frame."""
+    optimiser = optax.adam(schedule.rate())
 
-    A step's randomness depends only on the key and its number, so a resumed run gives the same numbers.
-    """
+    def update(state: Progress) -> Progress:
+        share = (state.training.step + 0.5) / schedule.steps
 
-    def update(state: TrainState) -> TrainState:
-        batch_key, loss_key = jax.random.split(jax.random.fold_in(key, state.taken))
-        rows = jax.random.randint(batch_key, (schedule.batch_size,), 0, len(data["series"]), jnp.int32)
-        progress = (state.taken + 0.5) / total
-        batch = {name: values[rows] for name, values in data.items()} | {"progress": progress}
+        def loss(params: Any, key: Array, batch: Batch) -> tuple[Array, Any]:
+            return objective.loss(
+                state.variables | {"params": params}, key, batch | {"progress": share}, step
+            )
 
-        def loss(params: Any) -> tuple[Array, Any]:
-            return objective.loss(state.variables | {"params": params}, loss_key, batch, step)
+        training, statistics = train_step(key, state.training, data, schedule.batch_size, loss, optimiser)
+        return state._replace(training=training, statistics=statistics)
 
-        gradient, statistics = jax.grad(loss, has_aux=True)(state.variables["params"])
-        direction, adam = optax.scale_by_adam().update(gradient, state.optimiser)
-        rate = schedule.rate(progress)
-        params = jax.tree.map(lambda old, move: old - rate * move, state.variables["params"], direction)
-        variables = {"params": params, "batch_stats": statistics}
-        return state._replace(variables=variables, optimiser=adam, taken=state.taken + 1)
-
-    return jax.lax.while_loop(lambda state: state.taken < until, update, state)
+    return jax.lax.while_loop(lambda state: state.training.step < until, update, state)

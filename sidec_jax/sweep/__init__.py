@@ -1,1 +1,1 @@
-"""Benchmark sweeps: seeds under vmap, and stages that a rerun skips or resumes."""
+"""``compare``: methods against systems, with seeds under ``vmap`` and stages that a rerun skips."""

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from sidec_jax.pcor.moments import positive_or_one
+from sidec_jax.stats.moments import positive_or_one
 from sidec_jax.vde.model import Vde
 from sidec_jax.vde.settings import VdeSettings
 
@@ -16,7 +16,7 @@ GPU_ACTIVATIONS = 2**26
 
 
 class Encoder(NamedTuple):
-    """Network weights, and each feature's extremes in the training sample."""
+    """A VDE's weights, and each feature's extremes in the training sample, which map to -1 and 1."""
 
     params: Any
     low: Array
@@ -40,7 +40,7 @@ def to_unit_range(values: Array, low: Array, high: Array) -> Array:
 
 @jax.default_matmul_precision("highest")
 def encode(encoder: Encoder, trajectories: Array, settings: VdeSettings, dtype: Any = None) -> Array:
-    """Replace the features by the posterior mean. A missing value stays NaN.
+    """From ``(..., node, feature)`` to the posterior means, ``(..., node, latent)``. NaN stays NaN.
 
     The network runs in ``dtype``, by default that of the trajectories. With the paper's scaling the
     posterior collapses and the mean varies by only about 0.005; the kernels are scale-free, so that

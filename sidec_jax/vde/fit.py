@@ -1,43 +1,84 @@
-"""The host's training loop: segments of a vmapped scan, with a checkpoint after each."""
+"""On the host: from trajectories to trained encoders, with seeds under ``vmap``."""
 
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from sidec_jax.errors import InputError
-from sidec_jax.stages import Stage
+from sidec_jax.data.runs import lengths
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.devices import over_devices
+from sidec_jax.host.errors import InputError
+from sidec_jax.stats.sampling import end_to_end, sample_runs
 from sidec_jax.terminal import Report, silent
-from sidec_jax.vde.encoding import Encoder, to_unit_range
+from sidec_jax.training.loop import TrainState, train_in_segments, training_stage
+from sidec_jax.vde.encoding import Encoder, sample_pairs, to_unit_range
 from sidec_jax.vde.settings import VdeSettings
-from sidec_jax.vde.training import TrainState, init_training, train_segment
+from sidec_jax.vde.trained import VdeModel
+from sidec_jax.vde.training import init_training, train_segment
+
+_sample_pairs = jax.jit(sample_pairs, static_argnums=(2, 3))
+
+
+def fit_vdes(
+    datasets: Sequence[Trajectories],
+    seeds: Sequence[int],
+    settings: VdeSettings,
+    checkpoints: Path | None = None,
+    report: Report = silent,
+) -> list[VdeModel]:
+    """One model for each data set and its seed, all trained at once."""
+    keys = jnp.stack([jax.random.split(jax.random.key(seed)) for seed in seeds])
+    pairs = np.stack([_pairs(key, data, settings) for key, data in zip(keys[:, 0], datasets, strict=True)])
+    encoders = jax.device_get(fit_encoders(keys[:, 1], over_devices(pairs), settings, checkpoints, report))
+    return [
+        VdeModel(jax.tree.map(lambda leaf, place=place: leaf[place], encoders), settings, data.feature_names)
+        for place, data in enumerate(datasets)
+    ]
+
+
+def _pairs(key: Array, data: Trajectories, settings: VdeSettings) -> Array:
+    long_enough = np.flatnonzero(lengths(data.runs) > settings.tau).tolist()
+    runs = data.runs if len(long_enough) == len(data.runs) else [data.runs[index] for index in long_enough]
+    if not runs:
+        raise InputError(f"Too few rows: tau is {settings.tau}, and no trajectory is longer than that.")
+    pairs = _sample_pairs(key, end_to_end(sample_runs(runs), gap=settings.tau), settings.pairs, settings.tau)
+    if np.isnan(pairs).any():
+        raise InputError(f"Too few rows: no node is observed at two frames that are {settings.tau} apart.")
+    return pairs
 
 
 def fit_encoders(
-    keys: Array,
-    pairs: Array,
-    settings: VdeSettings,
-    stage: Stage | None = None,
-    report: Report = silent,
+    keys: Array, pairs: Array, settings: VdeSettings, checkpoints: Path | None = None, report: Report = silent
 ) -> Encoder:
     """Train one encoder per key on ``(seed, pair, [t, t + tau], feature)`` values.
 
-    With a ``stage``, training resumes from its latest checkpoint.
+    With ``checkpoints``, training resumes after the last segment that was saved there.
     """
-    state, scaled, low, high = _start(keys, pairs, settings)
-    done = stage.latest_step() if stage else 0
-    if stage and done:
-        state = stage.load_step(done, like=state)
-    for segment in range(done + 1, settings.segments + 1):
+    start, scaled, low, high = _start(keys, pairs, settings)
+    key_data = jax.random.key_data(keys)
+
+    def advance(state: TrainState, segment: int) -> TrainState:
         report("Training the encoder", (segment - 1) / settings.segments)
-        state, losses = _segment(keys, state, scaled, settings)
+        state, losses = _segment(key_data, state, scaled, settings)
         if not np.isfinite(losses).all():
             raise InputError(f"The VDE's training diverged at a learning rate of {settings.learning_rate}.")
-        if stage:
-            stage.save_step(segment, state)
-    return Encoder(state.params, low, high)
+        return state
+
+    def program(*inputs: Array) -> tuple[TrainState, Array]:
+        return _segment(*inputs[:-1], settings)
+
+    stage = training_stage(
+        checkpoints, "train", program, key_data, start, scaled, np.array(settings.segments)
+    )
+    params, _ = train_in_segments(
+        start, range(1, settings.segments + 1), advance, stage, lambda end: end.params
+    )
+    return Encoder(params, low, high)
 
 
 @partial(jax.jit, static_argnames="settings")
@@ -48,7 +89,9 @@ def _start(keys: Array, pairs: Array, settings: VdeSettings) -> tuple[TrainState
 
 
 @partial(jax.jit, static_argnames="settings")
-def _segment(keys: Array, state: TrainState, pairs: Array, settings: VdeSettings) -> tuple[TrainState, Array]:
-    step_keys = jax.vmap(jax.random.split)(keys)[:, 1]
+def _segment(
+    key_data: Array, state: TrainState, pairs: Array, settings: VdeSettings
+) -> tuple[TrainState, Array]:
+    step_keys = jax.vmap(jax.random.split)(jax.random.wrap_key_data(key_data))[:, 1]
     state, losses = jax.vmap(partial(train_segment, settings=settings))(step_keys, state, pairs)
     return state, losses.total

@@ -6,8 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from sidec_jax.pcor.linalg import inverse, regular_correlation
-from sidec_jax.pcor.moments import row_moments
+from sidec_jax.stats.linalg import inverse, regular_correlation
+from sidec_jax.stats.moments import row_moments
 from sidec_jax.vde.model import Vde
 
 

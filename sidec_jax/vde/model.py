@@ -32,12 +32,15 @@ class Vde(nn.Module):
     features: int
 
     def setup(self) -> None:
-        self.encoder = Perceptron(self.settings.width, 2 * self.settings.latents, self.settings.dropout)
-        self.decoder = Perceptron(self.settings.width, self.features, self.settings.dropout)
+        width, latents, dropout = self.settings.width, self.settings.latents, self.settings.dropout
+        own = self.settings.network
+        self.encoder = Perceptron(width, 2 * latents, dropout) if own is None else own.clone()
+        self.decoder = Perceptron(width, self.features, dropout)
 
     def posterior(self, values: Array, training: bool = False) -> tuple[Array, Array]:
         """The latent's mean and log variance."""
-        mean, log_variance = jnp.split(self.encoder(values, training), 2, axis=-1)
+        outputs = self.encoder(values, training)
+        mean, log_variance = jnp.split(outputs, 2, axis=-1) if self.settings.network is None else outputs
         return mean, log_variance
 
     def __call__(self, values: Array, training: bool = False) -> tuple[Array, Array, Array]:

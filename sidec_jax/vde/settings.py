@@ -1,8 +1,10 @@
 """Settings of the variational dynamics encoder. Importing them does not import Flax."""
 
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
-from sidec_jax.errors import InputError
+from sidec_jax.host.errors import InputError, check_count
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class VdeSettings:
         segments: Training is this many compiled scans, with a checkpoint after each.
         segment_steps: Steps per scan.
         pairs: The size of the training sample.
+        network: Your own Flax module, in place of the encoding half. Called with ``(..., feature)`` values
+            and ``training``, it returns the mean and the log variance, each ``(..., latents)``.
     """
 
     width: int = 32
@@ -30,13 +34,20 @@ class VdeSettings:
     segments: int = 3
     segment_steps: int = 500
     pairs: int = 2**17
+    network: Any = None
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name != "dropout" and not value > 0:
-                raise InputError(f"The VDE's {name} must be positive, not {value}.")
-        if not 0 <= self.dropout < 1:
-            raise InputError(f"The VDE's dropout must be at least 0 and below 1, not {self.dropout}.")
+        for name in ("width", "latents", "tau", "batch_size", "segments", "segment_steps", "pairs"):
+            check_count(name, getattr(self, name), 1)
+        if not isinstance(self.learning_rate, Real) or not self.learning_rate > 0:
+            raise InputError(f"The VDE's learning_rate must be positive, not {self.learning_rate!r}.")
+        if not isinstance(self.dropout, Real) or not 0 <= float(self.dropout) < 1:
+            raise InputError(f"The VDE's dropout must be at least 0 and below 1, not {self.dropout!r}.")
+
+    def record(self) -> dict[str, Any]:
+        """The settings as JSON values, in which a network goes by its name."""
+        named = isinstance(self.network, str | None)
+        return vars(self) | {"network": self.network if named else type(self.network).__name__}
 
 
 DEFAULT_VDE = VdeSettings()

@@ -1,48 +1,45 @@
 """Training as a pure initialiser and a fixed-length scan. Each is written for one seed: vmap for more."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
 
+from sidec_jax.training.loop import TrainState, start_training, train_step
 from sidec_jax.vde.loss import LossTerms, loss_terms
 from sidec_jax.vde.model import Vde
 from sidec_jax.vde.settings import VdeSettings
 
 
-class TrainState(NamedTuple):
-    params: Any
-    optimiser: optax.OptState
-    step: Array
-
-
 def init_training(key: Array, features: int, settings: VdeSettings) -> TrainState:
+    """Random weights for nodes of ``features`` features, and Adam's first state."""
     params = Vde(settings, features).init(key, jnp.zeros((1, features), jnp.float32))
-    return TrainState(params, optax.adam(settings.learning_rate).init(params), jnp.zeros((), jnp.int32))
+    return start_training(params, optax.adam(settings.learning_rate))
 
 
 def train_segment(
     key: Array, state: TrainState, pairs: Array, settings: VdeSettings
 ) -> tuple[TrainState, LossTerms]:
-    """Take ``segment_steps`` Adam steps on ``(pair, [t, t + tau], feature)`` values; returns each loss.
+    """Take ``settings.segment_steps`` Adam steps.
 
-    A step's randomness depends only on the key and the step's number, so pass every segment the same
-    key: where training is cut, or resumed, then makes no difference.
+    Args:
+        key: The same for every segment; a step's randomness comes from it and the step's number.
+        state: From ``init_training``, or from the last segment.
+        pairs: ``(pair, [t, t + tau], feature)`` values from ``sample_pairs``, scaled to [-1, 1].
+        settings: Static under ``jit``.
+
+    Returns:
+        The new state, and the loss's terms at each step.
     """
     model, optimiser = Vde(settings, pairs.shape[-1]), optax.adam(settings.learning_rate)
 
+    def loss(params: Any, key: Array, batch: Array) -> tuple[Array, LossTerms]:
+        terms = loss_terms(key, model, params, batch)
+        return terms.total, terms
+
     def step(state: TrainState, _: None) -> tuple[TrainState, LossTerms]:
-        batch_key, loss_key = jax.random.split(jax.random.fold_in(key, state.step))
-        batch = pairs[jax.random.randint(batch_key, (settings.batch_size,), 0, len(pairs), jnp.int32)]
-
-        def objective(params: Any) -> tuple[Array, LossTerms]:
-            terms = loss_terms(loss_key, model, params, batch)
-            return terms.total, terms
-
-        gradient, terms = jax.grad(objective, has_aux=True)(state.params)
-        updates, optimiser_state = optimiser.update(gradient, state.optimiser)
-        return TrainState(optax.apply_updates(state.params, updates), optimiser_state, state.step + 1), terms
+        return train_step(key, state, pairs, settings.batch_size, loss, optimiser)
 
     return jax.lax.scan(step, state, length=settings.segment_steps)

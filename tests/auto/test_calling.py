@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from statsmodels.api import OLS, add_constant
 
+from benchmarks.series import independent_series, sparse_autoregression
 from sidec_jax import infer
-from sidec_jax.benchmarks.series import independent_series, sparse_autoregression
 
 
 @pytest.mark.parametrize("memory", [0.95, 1.0])

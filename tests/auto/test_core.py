@@ -6,9 +6,9 @@ from jax.test_util import check_grads
 
 from sidec_jax import infer
 from sidec_jax.auto import Choices, accumulate, make_plan, weigh_evidence
-from sidec_jax.auto.sample import Rows
-from sidec_jax.auto.selection import select
-from sidec_jax.auto.weighting import first_design
+from sidec_jax.stats.regression import SampleRows
+from sidec_jax.stats.selection import select
+from sidec_jax.stats.weighting import first_design
 
 pytestmark = pytest.mark.usefixtures("x64")
 
@@ -36,7 +36,7 @@ def test_gradients_match_finite_differences_and_survive_degenerate_data(chain):
 
 def test_forward_selection_matches_brute_force(autoregression, rng):
     chunk = autoregression(0.3 * (rng.random((8, 8)) < 0.3), 1000)[None, ..., None]
-    rows = Rows(first_design(chunk, None)[0], chunk)
+    rows = SampleRows(first_design(chunk, None)[0], chunk)
 
     def error(target, columns):
         return np.linalg.lstsq(rows.values[:, columns], rows.values[:, rows.targets[target]])[1][0]

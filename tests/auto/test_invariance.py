@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.series import sparse_autoregression
 from sidec_jax import infer
-from sidec_jax.auto import sample
-from sidec_jax.benchmarks.series import sparse_autoregression
+from sidec_jax.stats import sampling as sample
 
 NODES = 12
 seeds = st.integers(0, 2**16)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.series import sparse_autoregression
 from sidec_jax import infer
-from sidec_jax.benchmarks.series import sparse_autoregression
 
 STEPS, NODES = 2000, 20
 SERIES, TRUTH = sparse_autoregression(0, NODES, STEPS, (0.4, 0.3))

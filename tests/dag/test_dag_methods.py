@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks.series import linear_dag
 from sidec_jax import DagSettings, Graph, InputError, infer, score
-from sidec_jax.benchmarks.series import linear_dag
 from sidec_jax.cli import app
 from sidec_jax.dag.slices import Slicing
 
@@ -146,10 +146,10 @@ def test_noise_gives_no_edge(rng):
 @pytest.mark.parametrize(
     ("method", "options", "message"),
     [
-        ("auto", {"dag": DagSettings(penalty=1)}, "penalty is a setting of notears"),
+        ("auto", {"dag": DagSettings(penalty=1)}, "dag is a setting of notears"),
         ("dynotears", {"dag": DagSettings(window=2)}, "window is a setting of time-varying"),
         ("notears", {"lags": 1}, "lags is a setting of"),
-        ("notears", {"fdr": 0.1}, "no p-values"),
+        ("notears", {"fdr": 0.1}, "fdr is a setting of auto"),
         ("dynotears", {"lags": 0, "same_step": False}, "no edge is left"),
         ("dynotears", {"lags": 595}, "Too few rows"),
         ("time-varying", {"dag": DagSettings(window=400)}, "too few for two graphs"),

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from sidec_jax.benchmarks import report_methods
-from sidec_jax.benchmarks.dream4_score import areas, significance
-from sidec_jax.graph import off_diagonal
+from benchmarks import report_methods
+from benchmarks.dream4_score import areas, significance
+from sidec_jax.results.evidence import off_diagonal
 
 
 def test_areas_match_their_definitions():

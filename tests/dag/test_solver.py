@@ -9,8 +9,8 @@ from scipy.linalg import expm
 from scipy.optimize import minimize
 from sklearn.linear_model import Lasso
 
-from sidec_jax.benchmarks.notears_reference import objective, reference_notears
-from sidec_jax.benchmarks.series import linear_dag
+from benchmarks.notears_reference import objective, reference_notears
+from benchmarks.series import linear_dag
 from sidec_jax.dag import (
     Penalties,
     log_determinant,

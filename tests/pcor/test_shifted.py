@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from jax.test_util import check_grads
 
 from sidec_jax.pcor import lagged_moments, shifted_pcor, shifted_pcor_literal, symmetric_pcor
-from sidec_jax.pcor.linalg import inverse, whitener
+from sidec_jax.stats.linalg import inverse, whitener
 
 pytestmark = pytest.mark.usefixtures("x64")
 kernels = pytest.mark.parametrize("kernel", [shifted_pcor, shifted_pcor_literal])

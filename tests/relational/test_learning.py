@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks.relational import edge_accuracy
 from sidec_jax import Graph, InputError, RelationalModel, RelationalSettings, infer, load, score
-from sidec_jax.benchmarks.relational import edge_accuracy
 from sidec_jax.cli import app
 from sidec_jax.relational import meta_dataset
 from sidec_jax.relational.backbone import Nri
@@ -183,3 +183,24 @@ def test_a_stale_damaged_or_foreign_model_file_is_neither_used_nor_replaced(grap
     np.savez(file, **{name: array for name, array in np.load(file).items() if name != "effects"})
     with pytest.raises(InputError, match="incomplete: 'effects'"):
         RelationalModel.load(file)
+
+
+def test_training_is_keyed_by_what_the_backbone_computes(tmp_path):
+    def trained(sharpness):
+        class Own(Nri):
+            def edge_logits(self, *arguments):
+                return sharpness * super().edge_logits(*arguments)
+
+        activities = []
+        fit(
+            drifting(30)[0],
+            "nri",
+            0,
+            replace(TINY, steps=2),
+            tmp_path,
+            lambda what, _: activities.append(what),
+            Own,
+        )
+        return bool(activities)
+
+    assert [trained(2), trained(2), trained(3)] == [True, False, True]

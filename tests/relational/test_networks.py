@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, special
 
+from benchmarks.relational import edge_accuracy
 from sidec_jax import PAPER_RELATIONAL, RelationalSettings
-from sidec_jax.benchmarks.relational import edge_accuracy
 from sidec_jax.relational.backbone import Nri
 from sidec_jax.relational.layers import Convolution, pair_up, to_matrices, to_pairs
 from sidec_jax.relational.meta_dataset import DOUBLED_EXPONENTS, SYSTEMS, simulate_system

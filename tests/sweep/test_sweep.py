@@ -1,143 +1,194 @@
-import runpy
 import signal
 import subprocess
 import sys
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
 
-import sidec_jax
-from sidec_jax.benchmarks.public_data import read_traffic
-from sidec_jax.sweep import simulation as simulation_module
-from sidec_jax.sweep.pipelines import run_auto, run_correlation, run_distance, run_per_trajectory
-from sidec_jax.sweep.runner import run_sweep
-from sidec_jax.sweep.simulation import Case, Recording, Simulation
-from sidec_jax.terminal import silent
+import simulators
+from sidec_jax import InputError, VdeSettings, compare, infer, score
+from sidec_jax.data import runs
+from sidec_jax.methods import configure
+from sidec_jax.sweep.systems import Draw, simulate
+from simulators import catalogue
 
-SCRIPT = Path(__file__).parents[2] / "experiments" / "vn_sweep.py"
-CASE = Case("VN_NS", 8, seeds=(0, 1), trajectories=40, frames=20, chunk=20)
-VDE = sidec_jax.VdeSettings(width=8, segments=3, segment_steps=20, pairs=1024)
+VDE = VdeSettings(width=8, segments=3, segment_steps=20, pairs=1024)
+SMALL = {"systems": ["VN_NS"], "nodes": 8, "seeds": 2, "trajectories": 40, "frames": 20}
 
 # Kills itself in the middle of a save: the arrays are written, the manifest and the rename are not.
 KILLED_RUN = """
-import os, signal, sys, jax
+import os, signal, sys
 from pathlib import Path
-from sidec_jax import VdeSettings, checkpoints
-from sidec_jax.sweep.pipelines import run_correlation
-from sidec_jax.sweep.simulation import Case, Simulation
-from sidec_jax.terminal import silent, use_compilation_cache
+from sidec_jax import VdeSettings, checkpoints, compare
+from sidec_jax.methods import configure
+from sidec_jax.terminal import use_compilation_cache
 use_compilation_cache()
 fingerprint = checkpoints.fingerprint
 def fingerprint_or_die(array):
-    if list(Path(sys.argv[1]).glob("train-*/step-2")):
+    if list(Path(sys.argv[1]).glob("*/train-*/step-1")):
         os.kill(os.getpid(), signal.SIGKILL)
     return fingerprint(array)
 checkpoints.fingerprint = fingerprint_or_die
-with jax.enable_x64(True):
-    run_correlation(Simulation({case!r}, Path(sys.argv[1])), silent, vde={vde!r})
+compare({{"sidec": configure("sidec", vde={vde!r})}}, out=sys.argv[1], **{small!r})
 """
 
 
-def stages(root):
-    return {path.parent.name: path.stat().st_mtime_ns for path in root.glob("*/result")}
+def stages(out):
+    return {path.parent.name: path.stat().st_mtime_ns for path in out.glob("checkpoints/*/result")}
 
 
-def test_a_run_killed_mid_save_resumes_to_the_same_numbers(x64, tmp_path):
-    killed = subprocess.run([sys.executable, "-c", KILLED_RUN.format(case=CASE, vde=VDE), tmp_path / "a"])
-    assert killed.returncode == -signal.SIGKILL and list(tmp_path.glob("a/train-*/.unfinished-*"))
-    activities = []
-    resumed = run_correlation(
-        Simulation(CASE, tmp_path / "a"), lambda activity, _: activities.append(activity), vde=VDE
+def awkward(key, nodes):
+    """A chain under a strong shared cycle, with a wild value and missing ones."""
+    rng, truth = np.random.default_rng(jax.random.key_data(key).tolist()), np.eye(nodes, k=1)
+    series = rng.normal(size=(400, nodes))
+    series[1:] += 0.15 * series[:-1] @ truth
+    series += 5 * np.sin(np.arange(400)[:, None] / 4 + rng.normal(size=nodes))
+    series[rng.random(series.shape) < 0.02], series[99, 1] = np.nan, 1e6
+    return series, truth
+
+
+def lagged_correlation(values):
+    series = values[..., 0] / values.std(axis=(0, 1, 3))
+    return jnp.abs(jnp.einsum("rtj,rti->ji", series[:, :-1], series[:, 1:]))
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["auto", "distance", "dynotears", configure("sidec", vde=VDE)],
+    ids=lambda method: getattr(method, "name", method),
+)
+def test_a_sweep_gives_what_infer_does_with_every_repair(method):
+    drawn = []
+    table = compare(
+        {"it": method}, {"mine": lambda *given: drawn.append(awkward(*given)) or drawn[-1]}, 6, seeds=2
     )
-    whole = run_correlation(Simulation(CASE, tmp_path / "b"), silent, vde=VDE)
-    np.testing.assert_array_equal(resumed.scores, whole.scores)
-    assert activities.count("Training the encoder") == 1
-    assert not [*tmp_path.glob("a/*/.unfinished-*"), *tmp_path.glob("a/*/step-*")]
+    for row, (series, truth) in zip(table.runs.itertuples(), drawn, strict=True):
+        expected = score(infer(series, method, row.seed), truth)
+        assert (row.auroc, row.aupr, row.f1) == pytest.approx(
+            100 * np.array([expected.auroc, expected.aupr, expected.f1])
+        )
+    if method == "auto":
+        assert score(infer(series, detrend=False, despike=False), truth).aupr != expected.aupr
+
+
+def test_a_run_killed_mid_save_resumes_to_the_same_numbers(tmp_path):
+    killed = subprocess.run([sys.executable, "-c", KILLED_RUN.format(vde=VDE, small=SMALL), tmp_path])
+    assert killed.returncode == -signal.SIGKILL and list(tmp_path.glob("*/.unfinished-*"))
+    activities, methods = [], {"sidec": configure("sidec", vde=VDE)}
+    resumed = compare(methods, out=tmp_path, **SMALL, report=lambda activity, _: activities.append(activity))
+    pd.testing.assert_frame_equal(
+        *(each.runs.drop(columns="seconds") for each in (resumed, compare(methods, **SMALL)))
+    )
+    assert sum("training" in activity for activity in activities) == 2
+    assert not [*tmp_path.rglob(".unfinished-*"), *tmp_path.rglob("step-*")]
 
 
 def test_a_changed_setting_recomputes_only_what_depends_on_it(tmp_path):
-    def sweep(vde):
-        methods = {"sidec": partial(run_correlation, vde=vde), "auto": run_auto}
-        return run_sweep([Simulation(CASE, tmp_path)], methods, silent)
+    def added(**options):
+        before = stages(tmp_path)
+        compare(
+            {"sidec": configure("sidec", **{"vde": VDE} | options), "pcor": "pcor"}, out=tmp_path, **SMALL
+        )
+        return sorted(name.split("-")[0] for name, _ in stages(tmp_path).items() - before.items())
 
-    first, before = sweep(VDE), stages(tmp_path)
-    pd.testing.assert_frame_equal(sweep(VDE), first)
-    assert stages(tmp_path) == before
-    sweep(replace(VDE, segments=2))
-    added = dict(stages(tmp_path).items() - before.items())
-    assert sorted(name.split("-")[0] for name in added) == ["encode", "infer", "train"]
+    assert added() == ["infer", "infer", "train"] and added() == []
+    assert added(fdr=0.01) == ["infer"]
+    assert added(vde=replace(VDE, segments=2)) == ["infer", "train"]
 
 
-def test_regenerated_trajectories_equal_stored_ones(x64, tmp_path, monkeypatch):
-    case = replace(CASE, noise=2.0)
-    stored = np.concatenate(list(Simulation(case, tmp_path / "a").chunks()), axis=1)
-    monkeypatch.setattr(simulation_module, "LARGEST_STORED_BYTES", 0)
-    np.testing.assert_array_equal(
-        np.concatenate(list(Simulation(case, tmp_path / "b").chunks()), axis=1), stored
+def test_an_edited_simulator_is_never_served_stale(tmp_path):
+    coupling = 1.0
+
+    def mine(key, nodes):
+        truth = jnp.eye(nodes, k=1)
+        return simulators.add_noise(key, simulators.netsims(key, coupling * truth, 50, 10), 1), truth
+
+    def auroc(out):
+        return compare(["lagged-pcor"], {"mine": mine}, 8, 2, out).runs["auroc"].tolist()
+
+    assert min(auroc(tmp_path)) > 90
+    coupling = 0.0
+    assert auroc(tmp_path) == auroc(None) and max(auroc(tmp_path)) < 80
+
+
+@pytest.mark.parametrize("xp", [jnp, np])
+def test_an_edited_method_is_never_served_stale(tmp_path, xp):
+    sign = 1
+
+    def mine(values):
+        return sign * lagged_correlation(xp.asarray(values))
+
+    first = compare({"mine": mine}, out=tmp_path, **SMALL).runs
+    sign = -1
+    np.testing.assert_allclose(
+        compare({"mine": mine}, out=tmp_path, **SMALL).runs["auroc"], 100 - first["auroc"]
     )
-    assert len(np.unique(stored[:, :, 0, 0, 0])) == 80
+    assert len(stages(tmp_path)) == (2 if xp is jnp else 0) and first["auroc"].min() > 60
+
+
+def test_a_pure_function_runs_once_for_all_seeds_and_a_random_one_for_each(rng):
+    concrete = []
+
+    def pure(values):
+        concrete.append(isinstance(values, np.ndarray))
+        return lagged_correlation(values)
+
+    methods = {"pure": pure, "looped": lambda x: pure(np.asarray(x)), "random": lambda _: rng.random((8, 8))}
+    auroc = compare(methods, **SMALL | {"seeds": 4}, graphs=1).runs.groupby("method")["auroc"].agg(list)
     assert (
-        sum(file.stat().st_size for file in (tmp_path / "b").rglob("*") if file.is_file()) < stored.nbytes / 4
+        sum(concrete) == 4
+        and auroc["pure"] == pytest.approx(auroc["looped"])
+        and len(set(auroc["random"])) > 1
     )
 
 
-def test_the_vmapped_auto_equals_infer(x64, tmp_path):
-    simulation = Simulation(CASE, tmp_path)
-    graph = sidec_jax.infer(np.concatenate(list(simulation.chunks()), axis=1)[1])
-    np.testing.assert_allclose(run_auto(simulation, silent).scores[1], graph.scores, atol=1e-5)
+def test_a_rerun_of_a_subset_keeps_the_other_rows(tmp_path):
+    whole = compare({"=a": "pcor", "NA": "pearson"}, out=tmp_path, **SMALL).runs
+    compare({"=a": "lagged-pcor"}, out=tmp_path, **SMALL)
+    compare({"=a": "pcor"}, out=tmp_path, **SMALL | {"trajectories": 20})
+    saved = pd.read_csv(tmp_path / "results.csv", keep_default_na=False)
+    assert list(saved) == list(whole) and saved["method"].tolist() == ["NA"] * 2 + ["'=a"] * 4
+    assert saved["auroc"][:2].tolist() == pytest.approx(whole["auroc"][2:].tolist())
+    assert saved["auroc"][2:4].tolist() != pytest.approx(whole["auroc"][:2].tolist())
 
 
-def test_the_script_writes_accurate_results(tmp_path):
-    options = "--nodes 15 --graphs 1 --seeds 2 --trajectories 200 --datasets VN_SP --out"
-    run = subprocess.run([sys.executable, SCRIPT, *options.split(), tmp_path], capture_output=True, text=True)
-    assert run.returncode == 0 and "97.6" in run.stdout, run.stderr
-    results = pd.read_csv(tmp_path / "results.csv")
-    assert ",".join(results) == "dataset,nodes,method,graph,seed,auroc,aupr,seconds" and len(results) == 4
-    auroc = results.groupby("method")["auroc"].mean()
-    assert auroc["sidec"] > 88 and auroc["auto"] > 99.5
-    assert (tmp_path / "auroc.png").read_bytes().startswith(b"\x89PNG")
+def test_a_user_s_own_table_is_never_replaced(tmp_path):
+    (tmp_path / "results.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(InputError, match="not a comparison's table"):
+        compare(["pcor"], out=tmp_path, **SMALL)
+    assert (tmp_path / "results.csv").read_text() == "a,b\n1,2\n"
 
 
-def test_an_unknown_data_set_is_refused(tmp_path):
-    with pytest.raises(sidec_jax.InputError, match="no data set 'VN_XX'"):
-        Simulation(Case("VN_XX", 15), tmp_path)
-
-
-@pytest.mark.parametrize("method", ["distance", "pearson"])
-def test_swept_baselines_equal_infer(x64, tmp_path, method):
-    simulation = Simulation(replace(CASE, trajectories=20), tmp_path)
-    outcome = (
-        run_distance(simulation, silent)
-        if method == "distance"
-        else run_correlation(simulation, silent, method)
+def test_trajectories_in_a_file_equal_those_in_memory(x64, monkeypatch):
+    arguments = (
+        catalogue.system("VN_NS"),
+        catalogue.Size(4, 250, 3),
+        2.0,
+        [Draw(0, 0), Draw(0, 1), Draw(1, 0)],
     )
-    graph = sidec_jax.infer(np.asarray(next(simulation.chunks()))[1], method)
-    np.testing.assert_allclose(outcome.scores[1], graph.scores, atol=1e-8)
+    held = simulate(*arguments)
+    monkeypatch.setattr(runs, "LARGEST_COPY", 0)
+    assert [each.data.digest for each in simulate(*arguments)] == [each.data.digest for each in held]
+    assert len(np.unique([each.data.values[:, 0, 0, 0] for each in held])) == 750
+    assert (held[0].truth == held[1].truth).all() and (held[0].truth != held[2].truth).any()
 
 
-def test_per_trajectory_covariances_refuse_too_few_rows(tmp_path):
-    with pytest.raises(sidec_jax.InputError, match="19 per trajectory are singular for 30 nodes"):
-        run_per_trajectory(Simulation(replace(CASE, nodes=30), tmp_path), silent, VDE)
-
-
-def test_a_pems_folder_is_cut_into_trajectories(x64, tmp_path, chain):
-    np.savez(tmp_path / "d.npz", data=chain[..., None])
-    (tmp_path / "d.csv").write_text("from,to,cost\n70,50,0.0\n50,60,1.5\n")
-    (tmp_path / "d.txt").write_text("70\n50\n60\n")
-    series, roads = read_traffic(tmp_path)
-    np.testing.assert_array_equal(series[1, :, :, 0], chain[49:98])
-    assert np.argwhere(roads).tolist() == [[0, 1], [1, 0], [1, 2], [2, 1]]
-    scores = run_correlation(Recording("roads", series, roads, 2, tmp_path), silent).scores
-    np.testing.assert_allclose(scores[1], sidec_jax.infer(series, "lagged-pcor").scores, atol=1e-10)
-
-
-@pytest.mark.parametrize("script", sorted(SCRIPT.parent.glob("*.py")), ids=lambda script: script.stem)
-def test_every_script_loads_and_explains_itself(script, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", [script.name, "--help"])
-    with pytest.raises(SystemExit, match="0"):
-        runpy.run_path(script, run_name="__main__")
-    assert "usage:" in capsys.readouterr().out
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"systems": ["VN_XX"]}, "no system 'VN_XX'"),
+        ({"systems": ["charged"]}, "a graph per trajectory"),
+        ({"systems": ["LI"]}, "has 7 nodes, not 8"),
+        ({"systems": {"mine": lambda *_: np.ones(3)}}, "must return"),
+        ({"methods": {"mine": lambda values: values[0, 0]}}, r"VN_NS, 8 nodes, mine: .* shape \(8, 1\)"),
+        ({"methods": [lagged_correlation]}, "a label"),
+        ({"seeds": 0}, "seeds must be"),
+    ],
+)
+def test_bad_requests_are_named(change, message):
+    with pytest.raises(InputError, match=message):
+        compare(**{"methods": ["pcor"]} | SMALL | change)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from scipy import integrate, stats
 
 import sidec_jax
-from sidec_jax.pcor import lagged_moments, shifted_pcor
+from sidec_jax.core import sidec_scores
 from sidec_jax.vde.encoding import Encoder, encode, sample_pairs
 from sidec_jax.vde.fit import fit_encoders
 from sidec_jax.vde.loss import autocorrelation, gaussian_divergence
@@ -84,7 +85,7 @@ def test_the_paper_preset_has_the_paper_network():
 
 
 def test_bad_settings_are_named():
-    with pytest.raises(sidec_jax.InputError, match="tau must be positive"):
+    with pytest.raises(sidec_jax.InputError, match="tau must be a whole number"):
         VdeSettings(tau=0)
 
 
@@ -93,9 +94,54 @@ def test_gradients_flow_through_simulate_encode_and_score(x64):
     encoder = Encoder(init_training(jax.random.key(1), 4, SMALL).params, -jnp.ones(4), jnp.ones(4))
 
     def contrast(stiffness):
-        latents = encode(encoder, springs(jax.random.key(2), graph, 10, 12, stiffness), SMALL)
-        return jnp.sum(shifted_pcor(lagged_moments(latents[..., 0])) ** 2 * (2 * graph - 1))
+        scores = sidec_scores(springs(jax.random.key(2), graph, 10, 12, stiffness), encoder, SMALL)
+        return jnp.sum(scores**2 * (2 * graph - 1))
 
     value_and_slope = jax.jit(jax.value_and_grad(contrast))
     difference = float(value_and_slope(0.5 + 1e-5)[0] - value_and_slope(0.5 - 1e-5)[0]) / 2e-5
     assert abs(difference) > 1e-3 and value_and_slope(0.5)[1] == pytest.approx(difference, rel=1e-5)
+
+
+def test_a_result_keeps_its_encoder_for_the_pure_function_and_for_new_data(chain, tmp_path, x64):
+    graph = sidec_jax.infer(chain, "sidec", vde=SMALL)
+    graph.save(tmp_path)
+    model, series = sidec_jax.Graph.load(tmp_path).model, chain[None, ..., None]
+    scores = jax.jit(jax.vmap(lambda values: sidec_scores(values, model.encoder, model.settings)))
+    np.testing.assert_allclose(scores(np.stack([series, series[:, ::-1]]))[0], graph.scores, atol=1e-3)
+    np.testing.assert_array_equal(sidec_jax.infer(chain, "sidec", model=tmp_path).scores, graph.scores)
+    slopes = jax.jit(jax.grad(lambda encoder: sidec_scores(series, encoder, SMALL)[0, 1]))(model.encoder)
+    assert np.abs(slopes.params["params"]["encoder"]["Dense_0"]["kernel"]).max() > 0
+    with pytest.raises(sidec_jax.InputError, match="reads 1 features, not 2"):
+        sidec_jax.infer(np.concatenate([series, series**2], axis=-1), "sidec", model=model)
+
+
+class Linear(nn.Module):
+    @nn.compact
+    def __call__(self, values, training):
+        return nn.Dense(1)(values), nn.Dense(1)(values)
+
+
+def test_a_user_s_network_is_trained_resumed_and_saved(chain, rng, tmp_path):
+    series = np.stack([chain, rng.normal(size=chain.shape)], axis=-1)[None]
+    settings, activities = replace(SMALL, network=Linear(), learning_rate=0.03), []
+    first, again = (
+        sidec_jax.infer(
+            series,
+            "sidec",
+            vde=settings,
+            checkpoints=tmp_path,
+            report=lambda what, _: activities.append(what),
+        )
+        for _ in range(2)
+    )
+    assert activities.count("Training the encoder") == SMALL.segments
+    np.testing.assert_array_equal(first.scores, again.scores)
+    signal, noise = first.model.encoder.params["params"]["encoder"]["Dense_0"]["kernel"][:, 0]
+    assert abs(noise) < 0.3 * abs(signal)
+
+    first.save(tmp_path / "result")
+    with pytest.raises(sidec_jax.InputError, match="network is Linear"):
+        sidec_jax.Graph.load(tmp_path / "result").model(series)
+    np.testing.assert_array_equal(
+        sidec_jax.VdeModel.load(tmp_path / "result", Linear())(series), first.model(series)
+    )

@@ -1,0 +1,131 @@
+"""``sidec infer``."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import sidec_jax
+from sidec_jax.cli.options import READING, Data, group, option, print_findings, with_groups
+from sidec_jax.host.errors import InputError
+from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
+
+EDGES_SHOWN = 10
+EDGES = "Calling edges"
+# Short forms of --set for the common options. A new method needs no entry here.
+FLAGS = (
+    group(
+        EDGES,
+        fdr=(float, "The false discovery rate: 0.05."),
+        min_effect=(float, "The smallest effect to call, relative to strong edges."),
+    )
+    | group(
+        "Overriding auto",
+        lags=(int, "How many past frames to use."),
+        conditioning=(str, "dense or sparse."),
+        pairwise=(float, "The pairwise test's share of the ranking."),
+        nonlinear=(bool, "Look for squares and products."),
+        same_step=(bool, "Use dependence within one step."),
+        hubs=(bool, "Favour sources with many strong edges."),
+        weight_rows=(bool, "Weight down unusually large steps."),
+        detrend=(bool, "Remove offsets, trends and cycles."),
+        despike=(bool, "Treat wild values as missing."),
+        floor=(bool, "Keep residual variances above a floor."),
+    )
+    | group(
+        "The encoder of sidec",
+        latents=(int, "Latent dimensions per node: 1."),
+        tau=(int, "How many frames ahead it forecasts: 1."),
+    )
+    | group(
+        "notears, dynotears and time-varying",
+        penalty=(float, "The weight of the edges' L1 norm."),
+        lagged_penalty=(float, "Another for lagged edges."),
+        constraint=(str, "trace-exp or log-det."),
+        standardise=(bool, "Scale each node to variance 1."),
+        threshold=(float, "Select weights of at least this size."),
+        smoothing=(float, "The weight of changes over time."),
+        distance=(str, "squared for drift, or l1 for jumps."),
+        window=(int, "How many frames share a graph: 1."),
+        max_offset=(int, "How far a trial's clock may be shifted."),
+    )
+    | group(
+        "nri and ipsi",
+        types=(int, "The number of edge types: 2."),
+        null_type=(bool, "Wire type 0 to have no effect."),
+        encoder=(str, "The network that reads edge types from a trajectory: cnn or mlp."),
+        decoder=(str, "The network that forecasts: mlp or rnn."),
+        width=(int, "Of the hidden layers."),
+        steps=(int, "Of training each model."),
+        rounds=(int, "Of pseudo-labels, for ipsi."),
+    )
+    | group(None, model=(Path, "An earlier result of the method, whose trained model is used as it is."))
+)
+
+
+@with_groups(flags=FLAGS, reading=READING)
+def infer(
+    data: Data,
+    out: Annotated[Path, option("The folder for the results.")],
+    flags: dict[str, Any],
+    reading: dict[str, Any],
+    method: Annotated[
+        str, option("Such as auto, sidec, dynotears or nri. sidec methods lists all.")
+    ] = "auto",
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", help="NAME=VALUE, for any option of the method. Repeat it for more."),
+    ] = None,
+    seed: Annotated[int, option("Draws a network's weights and the bootstrap.")] = 0,
+    truth: Annotated[Path | None, option("A true graph, used only to score the result.")] = None,
+    bootstrap: Annotated[int, option("How many resamplings to measure stability with.", EDGES)] = 0,
+    forbid: Annotated[Path | None, option("A file of edges that cannot exist.", EDGES)] = None,
+    source: Annotated[
+        list[str] | None, option("A node that may be a source. Repeat it for more.", EDGES)
+    ] = None,
+) -> None:
+    """Infer a graph, and write it to a folder with a report."""
+    with short_errors():
+        with progress() as report:
+            report("Reading", None)
+            from sidec_jax.results.metrics import scorable_truth
+            from sidec_jax.results.store import check_destination
+
+            check_destination(out, inputs=[*data, *filter(None, [truth, forbid])])
+            trajectories = sidec_jax.load(data, **reading)
+            true = None if truth is None else scorable_truth(truth, trajectories.names)
+
+            from sidec_jax.methods import configure
+
+            use_compilation_cache()
+            flags["relational.encoder"] = flags.pop("encoder", None)
+            chosen = configure(method, **flags | dict(map(_assignment, assignments or [])))
+            graph = sidec_jax.infer(
+                trajectories,
+                chosen,
+                seed,
+                bootstrap=bootstrap,
+                forbidden=forbid,
+                sources=source or None,
+                checkpoints=out / "checkpoints" if chosen.traits.trains else None,
+                report=report,
+            )
+            report("Writing the results", None)
+            graph.save(out, true)
+        print_findings(graph.notes, graph.problems)
+        print_table(graph.to_frame().head(EDGES_SHOWN).dropna(axis=1))
+        print(f"\n{graph.selected.sum()} edges selected. See {out / 'report.html'}.")
+        if true is not None:
+            print(sidec_jax.score(graph, true))
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    """A value is JSON, such as 0.5, true or ["null", "attractive"], or else plain text."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--set takes NAME=VALUE, not {text!r}.")
+    try:
+        return name.replace("-", "_"), json.loads(value.lower() if value in ("True", "False") else value)
+    except ValueError:
+        return name.replace("-", "_"), value

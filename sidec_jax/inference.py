@@ -1,0 +1,212 @@
+"""``infer``, and the one path from data to a ``Graph`` that it shares with ``compare``."""
+
+import platform
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from sidec_jax.cleaning.nodes import Reduction, reduce_nodes
+from sidec_jax.cleaning.repair import repair
+from sidec_jax.data.loading import load
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.data.truth import edge_matrix, load_truth
+from sidec_jax.devices import from_all_hosts
+from sidec_jax.host.errors import DataWarning, InputError, check_count
+from sidec_jax.host.limits import check_memory
+from sidec_jax.host.version import __version__
+from sidec_jax.methods import Context, Evidence, Method, Prepared, configure
+from sidec_jax.methods.bootstrap import stability
+from sidec_jax.methods.encoding import encode_all
+from sidec_jax.results.graph import Graph
+from sidec_jax.terminal import Report, silent
+from sidec_jax.vde.settings import VdeSettings
+
+
+def infer(
+    data: Any,
+    method: str | Method | Callable[..., Any] = "auto",
+    seed: int = 0,
+    *,
+    bootstrap: int = 0,
+    forbidden: Any = None,
+    sources: Iterable[str] | None = None,
+    checkpoints: str | PathLike[str] | None = None,
+    across_hosts: bool = False,
+    report: Report = silent,
+    **options: Any,
+) -> Graph:
+    """Recover who influences whom. Statistics are in float64, whatever JAX's global setting.
+
+    Args:
+        data: An array, a list of arrays, a DataFrame, a path or ``Trajectories``: see ``load``.
+        method: A key of ``sidec_jax.methods.METHODS``, a ``Method``, or a function from
+            ``(trajectory, time, node, feature)`` values to ``[source, target]`` scores.
+        seed: Draws a network's weights and the bootstrap. ``auto`` itself uses no randomness.
+        bootstrap: How many resamplings ``Graph.stability`` is computed from.
+        forbidden: Edges that cannot exist, in any form that ``score`` takes for a truth.
+        sources: The only nodes that may have outgoing edges.
+        checkpoints: A folder in which a network's training is saved, and from which a rerun resumes it.
+        across_hosts: Share the moments pass among the processes of ``jax.distributed``, which must all
+            make this call with the same data.
+        report: Called with the current activity and, if known, the share of it that is done.
+        options: Set the method's fields of the same names, such as ``fdr``, ``lags``, ``encoder``, ``vde``,
+            ``dag``, ``relational`` or ``model``. ``help(METHODS[name])`` describes them.
+
+    Returns:
+        A ``Graph``, whose matrices are ``[source, target]`` in the order of the data's nodes.
+
+    Raises:
+        InputError: If the data or a setting cannot be used, or the method lacks an option.
+    """
+    method = configure(method, **options)
+    check_count("seed", seed)
+    check_count("bootstrap", bootstrap)
+    if bootstrap and not method.traits.resamplable:
+        raise InputError(f"{method.name} cannot be bootstrapped.")
+    if across_hosts and not method.traits.across_hosts:
+        raise InputError(f"{method.name} cannot share its work among hosts, so across_hosts does not apply.")
+    if checkpoints is not None and not (method.traits.trains or isinstance(method.encoder, VdeSettings)):
+        raise InputError(f"{method.name} trains nothing, so checkpoints does not apply.")
+    data = load(data)
+    check_memory(data.frames, data.nodes, data.features)
+    if across_hosts:
+        digests = from_all_hosts(np.frombuffer(bytes.fromhex(data.digest), np.uint8))
+        if (digests != digests[0]).any():
+            raise InputError("across_hosts needs the same data on every host.")
+    allowed = _allowed_edges(data.names, forbidden, sources)
+    folder = None if checkpoints is None else Path(checkpoints)
+    (analysis,) = analyse(method, [data], [int(seed)], allowed, folder, across_hosts, report)
+    graph = analysis.graph(int(bootstrap))
+    for problem in graph.problems:
+        warnings.warn(problem, DataWarning, stacklevel=2)
+    return graph
+
+
+class Analysis(NamedTuple):
+    """A method that is prepared on one data set: the user's, and what the encoder and repairs made of it."""
+
+    method: Method
+    allowed: np.ndarray
+    given: Trajectories
+    reduction: Reduction
+    data: Trajectories
+    context: Context
+    prepared: Prepared
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return (*self.data.problems, *self.prepared.problems)
+
+    def graph(self, bootstrap: int = 0) -> Graph:
+        """Apply the method, and give its evidence the user's nodes."""
+        seed, report, encoder = self.context.seed, self.context.report, self.method.encoder
+        report("Testing every pair", None)
+        with jax.enable_x64(True):
+            evidence = self.prepared.apply(self.data)
+            if not isinstance(evidence, Evidence):
+                raise InputError(f"Prepared.apply must return Evidence, not {type(evidence).__name__}.")
+            evidence.check_shapes(self.data.nodes)
+            if bootstrap:
+                evidence = replace(
+                    evidence, stability=stability(self.prepared, self.data, bootstrap, seed, report)
+                )
+
+        settings = {"seed": seed, "bootstrap": bootstrap, **self.prepared.settings}
+        if excluded := int(self.allowed.size - len(self.allowed) - self.allowed.sum()):
+            settings["excluded_pairs"] = excluded
+        if encoder is not None:
+            settings["encoder"] = (
+                encoder.record() if isinstance(encoder, VdeSettings) else "the user's function"
+            )
+        return Graph(
+            self.given.names,
+            **_for_all_nodes(evidence, self.reduction, self.allowed),
+            method=self.method.name,
+            settings=settings,
+            provenance=_provenance(self.given),
+            notes=self.given.notes,
+            problems=self.problems,
+            model=self.prepared.model,
+        )
+
+
+def analyse(
+    method: Method,
+    datasets: Sequence[Trajectories],
+    seeds: Sequence[int],
+    allowed: np.ndarray | None = None,
+    checkpoints: Path | None = None,
+    across_hosts: bool = False,
+    report: Report = silent,
+) -> list[Analysis]:
+    """Encode, repair and prepare data sets of the same nodes, each with its seed."""
+    allowed = ~np.eye(datasets[0].nodes, dtype=bool) if allowed is None else allowed
+    reductions, repaired, contexts = [], [], []
+    with jax.enable_x64(True):
+        encoded = datasets
+        if method.encoder is not None:
+            encoded = encode_all(datasets, seeds, method.encoder, checkpoints, report)
+        report("Checking the data", None)
+        for data, seed in zip(encoded, seeds, strict=True):
+            data, reduction = (
+                reduce_nodes(data) if method.traits.distinct_nodes else (data, Reduction.none(data.nodes))
+            )
+            if not (usable := reduction.contract(allowed)).any():
+                raise InputError("No edge is left to test: every pair of usable nodes is ruled out.")
+            data, found = repair(data, method.repairs())
+            reductions.append(reduction)
+            repaired.append(data)
+            contexts.append(Context(seed, usable, found, checkpoints, across_hosts, report))
+        prepared = method.prepare_all(repaired, contexts)
+    parts = zip(datasets, reductions, repaired, contexts, prepared, strict=True)
+    return [Analysis(method, allowed, *part) for part in parts]
+
+
+def _for_all_nodes(evidence: Evidence, reduction: Reduction, allowed: np.ndarray) -> dict[str, Any]:
+    """A copy gets its original's edges, and a pair that was not tested ranks last."""
+    arrays = evidence.arrays()
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise InputError("The computation overflowed: the values span more orders of magnitude than float64.")
+    slope = np.sign(reduction.slope) if evidence.weight_unit == "none" else reduction.slope
+    for name, array, about in evidence.by_pair():
+        fill = np.asarray(about["untested"], array.dtype)
+        arrays[name] = np.where(allowed, reduction.expand(array, fill), fill)
+        if about["signed"]:
+            arrays[name] = arrays[name] * slope / slope[:, None]
+    tested = allowed & reduction.expand(np.ones_like(evidence.scores, bool), np.array(False))
+    if (lowest := arrays["scores"][tested].min()) < 0:
+        arrays["scores"][~tested] = lowest - 1
+        np.fill_diagonal(arrays["scores"], 0)
+    return arrays
+
+
+def _provenance(data: Trajectories) -> dict[str, Any]:
+    sizes = {
+        "trajectories": len(data.runs),
+        "frames": data.frames,
+        "nodes": data.nodes,
+        "features": data.features,
+    }
+    versions = {"sidec_jax": __version__, "python": platform.python_version()}
+    versions |= {"jax": jax.__version__, "numpy": np.__version__}
+    return {
+        "input": {"sha256": data.digest, **sizes},
+        "versions": versions,
+        "device": jax.local_devices()[0].device_kind,
+    }
+
+
+def _allowed_edges(names: Sequence[str], forbidden: Any, sources: Iterable[str] | None) -> np.ndarray:
+    allowed = ~np.eye(len(names), dtype=bool)
+    if forbidden is not None:
+        allowed &= ~load_truth(forbidden, names)
+    if sources is not None:
+        listed = [sources] if isinstance(sources, str) else sources
+        allowed &= edge_matrix([(name, name) for name in listed], names).any(axis=1, keepdims=True)
+    return allowed

@@ -1,0 +1,81 @@
+"""How well a graph matches the truth. The diagonal is always left out."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sidec_jax.data.trajectories import numbered
+from sidec_jax.data.truth import load_truth
+from sidec_jax.host.errors import InputError
+from sidec_jax.results.evidence import off_diagonal
+from sidec_jax.results.findings import Findings
+from sidec_jax.results.ranking import from_ranking
+
+
+@dataclass(frozen=True)
+class Scores:
+    """AUROC and AUPR (average precision) judge the ranking, and the rest the selected edges.
+
+    All but SHD lie between 0 and 1. SHD counts the node pairs whose edges differ, so a reversed edge
+    counts once. Precision is NaN if nothing is selected.
+    """
+
+    auroc: float
+    aupr: float
+    f1: float
+    shd: int
+    precision: float = field(compare=False)
+    recall: float = field(compare=False)
+
+    def __str__(self) -> str:
+        return (
+            f"AUROC {100 * self.auroc:.1f}%   AUPR {100 * self.aupr:.1f}%   F1 {self.f1:.2f}   SHD {self.shd}"
+        )
+
+
+def score(graph: Any, truth: Any) -> Scores:
+    """Compare a result with the true graph.
+
+    Args:
+        graph: A ``Graph``, or a ``[source, target]`` matrix of scores. A matrix's nodes are numbered from 0,
+            and a DataFrame's are its columns. Its edges are called by ``standing_out``.
+        truth: A path, a ``[source, target]`` matrix, a networkx graph or a list of (source, target) pairs.
+    """
+    graph = graph if isinstance(graph, Findings) else _from_matrix(graph)
+    true = scorable_truth(truth, graph.names)
+    hits, selected = np.sum(graph.selected & true), graph.selected.sum()
+    wrong = graph.selected != true
+    return Scores(
+        *ranking_scores(graph.scores, true),
+        f1=float(2 * hits / (selected + true.sum())),
+        shd=int(np.triu(wrong | wrong.T, 1).sum()),
+        precision=float(hits / selected) if selected else math.nan,
+        recall=float(hits / true.sum()),
+    )
+
+
+def _from_matrix(matrix: Any) -> Findings:
+    names = None
+    if isinstance(matrix, pd.DataFrame) and set(matrix.index) == set(matrix.columns):
+        matrix, names = matrix.loc[matrix.columns], tuple(map(str, matrix.columns))
+    evidence = from_ranking(matrix)
+    return Findings(names or numbered(len(evidence.scores)), **evidence.arrays())
+
+
+def scorable_truth(truth: Any, names: tuple[str, ...]) -> np.ndarray:
+    """The true matrix without self-loops, if a ranking can be judged against it."""
+    true = load_truth(truth, names) & ~np.eye(len(names), dtype=bool)
+    if np.unique(off_diagonal(true)).size < 2:
+        raise InputError("The truth links no pair of nodes, or every pair, so a ranking cannot be scored.")
+    return true
+
+
+def ranking_scores(scores: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    """AUROC and AUPR."""
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    labels, values = off_diagonal(true), off_diagonal(scores)
+    return float(roc_auc_score(labels, values)), float(average_precision_score(labels, values))

@@ -1,0 +1,51 @@
+"""The report as one HTML file that needs no network and runs no script."""
+
+import io
+import warnings
+
+import jinja2
+import matplotlib
+import numpy as np
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from sidec_jax.results.findings import Findings
+from sidec_jax.results.metrics import score
+from sidec_jax.results.report.plots import pictures
+
+EDGES_LISTED = 50
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("sidec_jax.results.report"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
+    edges = graph.to_frame().head(EDGES_LISTED).dropna(axis=1)
+    if truth is not None:
+        place = {name: position for position, name in enumerate(graph.names)}
+        edges["true"] = truth[edges["source"].map(place), edges["target"].map(place)]
+    # The user's Matplotlib style must not turn names into TeX, or pictures into separate files.
+    style = {"svg.fonttype": "none", "svg.image_inline": True, "svg.hashsalt": "sidec", "text.usetex": False}
+    with matplotlib.rc_context(style):  # type: ignore[arg-type]
+        drawn = {name: _svg(figure) for name, figure in pictures(graph, truth).items()}
+    return _TEMPLATES.get_template(template).render(
+        graph=graph,
+        pictures=drawn,
+        edges=edges.to_dict("records"),
+        columns=list(edges),
+        metrics=None if truth is None else score(graph, truth),
+    )
+
+
+def _svg(figure: Figure) -> Markup:
+    """Matplotlib escapes the text. The browser's fonts draw it, so a glyph that Matplotlib lacks is fine."""
+    buffer = io.StringIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    document = buffer.getvalue()
+    return Markup(document[document.index("<svg") :])

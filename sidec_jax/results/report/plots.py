@@ -1,0 +1,218 @@
+"""The pictures of a graph. The report, ``Graph.plot`` and notebooks all draw with these functions."""
+
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+
+from sidec_jax.results.evidence import off_diagonal
+from sidec_jax.results.findings import Findings
+from sidec_jax.results.report.layout import place_labels
+
+MOST_NODES = 60
+MOST_EDGES = 100
+MOST_BARS = 40
+MOST_CELLS = 250
+LONGEST_LABEL = 20
+NETWORK_INCHES = (10.0, 7.0)
+POSITIVE, NEGATIVE, NEUTRAL = "#1f66ad", "#d1580b", "#555555"
+
+
+class Excerpt(NamedTuple):
+    """The part of a graph that fits in a picture, and a sentence that says which part."""
+
+    network: nx.DiGraph
+    caption: str
+
+
+def excerpt(graph: Findings) -> Excerpt:
+    """The strongest selected edges or, if none is selected, the best-ranked few."""
+    count, size = int(graph.selected.sum()), len(graph.names)
+    candidates = np.argwhere(graph.selected if count else graph.scores > 0)
+    ranked = candidates[np.argsort(-graph.scores[tuple(candidates.T)], kind="stable")]
+    network = nx.DiGraph()
+    network.add_nodes_from(range(size) if size <= MOST_NODES else [])
+    shown = 0
+    for source, target in ranked[: MOST_EDGES if count else min(size, 10)].tolist():
+        if len({*network, source, target}) > MOST_NODES:
+            break
+        shown += 1
+        if graph.directed[source, target] or not network.has_edge(target, source):
+            network.add_edge(source, target)
+    if not count:
+        return Excerpt(network, f"No edge is selected. The {shown} best-ranked pairs are drawn faintly.")
+    part = f"All {count}" if shown == count else f"The {shown} strongest of {count:,}"
+    return Excerpt(network, f"{part} selected edges, on {len(network)} of {size:,} nodes.")
+
+
+def draw_network(axes: Axes, graph: Findings) -> None:
+    network, caption = excerpt(graph)
+    canvas = np.array(NETWORK_INCHES) * (0.6 if len(network) <= 8 else 1) - [0, 0.6]
+    axes.set(xlim=(-0.1, canvas[0] + 0.1), ylim=(-0.1, canvas[1] + 0.1))
+    axes.set_axis_off()
+    axes.set_title(caption, fontsize=10, loc="left")
+    if not network:
+        return
+    labels = [_shortened(graph.names[node]) for node in network]
+    points = 11 if len(network) <= 15 else 9 if sum(map(len, labels)) < 400 else 7
+    widths = np.array([0.62 * len(label) + 1 for label in labels]) * points / 72
+    centres = dict(zip(network, place_labels(network, widths, 1.9 * points / 72, canvas), strict=True))
+    box = {"boxstyle": "round,pad=0.35", "facecolor": "#f4f4f0", "edgecolor": "#777777", "linewidth": 0.7}
+    # An arrow stops at a label's box only if the label is drawn first; a second copy then covers crossings.
+    texts, _ = [
+        {
+            node: axes.text(
+                centres[node][0],
+                centres[node][1],
+                label,
+                size=points,
+                ha="center",
+                va="center",
+                bbox=box,
+                zorder=layer,
+                parse_math=False,
+            )
+            for node, label in zip(network, labels, strict=True)
+        }
+        for layer in (1, 3)
+    ]
+    top = max((graph.scores[edge] for edge in network.edges), default=1) or 1
+    keys: dict[str, Line2D] = {}
+    for edge in network.edges:
+        sign = 0 if graph.weights is None else np.sign(graph.weights[edge])
+        colour = POSITIVE if sign > 0 else NEGATIVE if sign < 0 else NEUTRAL
+        directed = bool(graph.directed[edge])
+        guessed = graph.selected[edge] and not graph.selected[edge[::-1]]
+        keys |= {"positive" if sign > 0 else "negative": Line2D([], [], color=colour)} if sign else {}
+        keys |= {} if directed else {"direction unknown": Line2D([], [], color=NEUTRAL, linestyle="--")}
+        arrow = FancyArrowPatch(
+            *(tuple(centres[node]) for node in edge),
+            patchA=texts[edge[0]].get_bbox_patch(),
+            patchB=texts[edge[1]].get_bbox_patch(),
+            arrowstyle="-|>" if directed or guessed else "-",
+            linestyle="-" if directed else "--",
+            connectionstyle="arc3,rad=0.12",
+            mutation_scale=points + 3,
+            linewidth=0.6 + 1.8 * graph.scores[edge] / top,
+            color=colour,
+            alpha=0.85 if graph.selected[edge] else 0.3,
+            zorder=2,
+        )
+        axes.add_artist(arrow)
+    if keys:
+        axes.legend(
+            keys.values(),
+            list(keys),
+            loc="upper right",
+            bbox_to_anchor=(1, 0),
+            ncols=3,
+            frameon=False,
+            fontsize=9,
+        )
+
+
+def draw_matrix(axes: Axes, graph: Findings) -> None:
+    size = len(graph.names)
+    # Each cell of a large matrix shows its block's largest score, so no edge falls between pixels.
+    block = -(-size // MOST_CELLS)
+    starts = np.arange(0, size, block)
+    cells = np.maximum.reduceat(np.maximum.reduceat(graph.scores, starts, axis=0), starts, axis=1)
+    end = len(starts) * block - 0.5
+    norm = PowerNorm(0.8, np.median(cells), max(cells.max(), np.median(cells) + 1e-12))
+    image = axes.imshow(cells, cmap="Blues", norm=norm, interpolation="none", extent=(-0.5, end, end, -0.5))
+    ticks = np.arange(0, size, -(-size // 45))
+    labels = [_shortened(graph.names[tick]) for tick in ticks]
+    points = 10 if size <= 20 else 7
+    axes.set_xticks(ticks, labels, rotation=90, size=points, parse_math=False)
+    axes.set_yticks(ticks, labels, size=points, parse_math=False)
+    axes.set(xlabel="target", ylabel="source")
+    title = "Scores" if block == 1 else f"Scores: the largest in each block of {block} by {block}"
+    axes.set_title(title, fontsize=10, loc="left")
+    axes.figure.colorbar(image, ax=axes, shrink=0.6, label="score", extend="min")
+
+
+def draw_timeline(axes: Axes, graph: Findings) -> None:
+    """A bar wherever an edge is selected, for the strongest edges, those that change first."""
+    assert graph.times is not None and graph.selected_over_time is not None
+    pairs = np.argwhere(graph.selected)
+    steady = graph.selected_over_time.min(axis=0)[tuple(pairs.T)]
+    shown = pairs[np.lexsort([-graph.scores[tuple(pairs.T)], steady])[:MOST_BARS]].tolist()
+    width = graph.times[1] - graph.times[0]
+    for row, (source, target) in enumerate(shown):
+        changes = np.flatnonzero(np.diff(np.r_[0, graph.selected_over_time[:, source, target], 0]))
+        bars = [(graph.times[start], (end - start) * width) for start, end in changes.reshape(-1, 2)]
+        axes.broken_barh(bars, (row - 0.35, 0.7), color=POSITIVE)
+    labels = [" \N{RIGHTWARDS ARROW} ".join(_shortened(graph.names[end]) for end in pair) for pair in shown]
+    axes.set_yticks(range(len(shown)), labels, size=8, parse_math=False)
+    axes.set(xlabel="frame", xlim=(graph.times[0], graph.times[-1] + width), ylim=(len(shown), -1))
+    axes.locator_params("x", integer=True)
+    axes.set_title(f"When {len(shown)} of the {len(pairs):,} selected edges are on", fontsize=10, loc="left")
+
+
+def draw_curves(left: Axes, right: Axes, graph: Findings, truth: np.ndarray) -> None:
+    from sklearn.metrics import precision_recall_curve, roc_curve
+
+    labels, scores = off_diagonal(truth), off_diagonal(graph.scores)
+    false_rate, true_rate, _ = roc_curve(labels, scores)
+    precision, recall, _ = precision_recall_curve(labels, scores, drop_intermediate=True)
+    left.plot(false_rate, true_rate, color=POSITIVE)
+    left.plot([0, 1], [0, 1], ":", color=NEUTRAL, label="chance")
+    left.set(title="ROC", xlabel="false positive rate", ylabel="true positive rate")
+    right.step(recall, precision, where="post", color=POSITIVE)
+    right.axhline(labels.mean(), linestyle=":", color=NEUTRAL)
+    right.set(title="Precision and recall", xlabel="recall", ylabel="precision", ylim=(-0.05, 1.05))
+    left.legend(frameon=False, loc="lower right")
+
+
+def pictures(graph: Findings, truth: np.ndarray | None) -> dict[str, Figure]:
+    """Each picture in a figure of its own."""
+    scale = 0.6 if len(graph.names) <= 8 else 1
+    sizes = {
+        "network": np.array(NETWORK_INCHES) * scale,
+        "matrix": np.array([8, 7]) * scale,
+        "curves": (9, 3.8),
+    }
+    figures = {name: Figure(tuple(size), layout="constrained") for name, size in sizes.items()}
+    draw_network(figures["network"].subplots(), graph)
+    draw_matrix(figures["matrix"].subplots(), graph)
+    if graph.times is not None:
+        figures["timeline"] = Figure(
+            (9, 1.5 + 0.16 * min(graph.selected.sum(), MOST_BARS)), layout="constrained"
+        )
+        draw_timeline(figures["timeline"].subplots(), graph)
+    if truth is None:
+        del figures["curves"]
+    else:
+        left, right = figures["curves"].subplots(1, 2)
+        draw_curves(left, right, graph, truth)
+    return figures
+
+
+def overview(graph: Findings, truth: np.ndarray | None) -> Figure:
+    """All pictures in one pyplot figure, which ``plt.show`` and notebooks display."""
+    from matplotlib import pyplot
+
+    scale = 0.6 if len(graph.names) <= 8 else 1
+    rows = [["network", "matrix"]] + [["timeline"] * 2] * (graph.times is not None)
+    heights = [7] * len(rows) + [4] * (truth is not None)
+    rows += [["left", "right"]] * (truth is not None)
+    figure = pyplot.figure(figsize=(18 * scale, sum(heights) * scale), layout="constrained")
+    axes = figure.subplot_mosaic(rows, width_ratios=[10, 8], height_ratios=heights)  # type: ignore[arg-type]
+    draw_network(axes["network"], graph)
+    draw_matrix(axes["matrix"], graph)
+    if graph.times is not None:
+        draw_timeline(axes["timeline"], graph)
+    if truth is not None:
+        draw_curves(axes["left"], axes["right"], graph, truth)
+    return figure
+
+
+def _shortened(name: str) -> str:
+    """Names often differ only at the end, so both ends stay."""
+    half = LONGEST_LABEL // 2
+    return name if len(name) <= LONGEST_LABEL else f"{name[:half]}\N{HORIZONTAL ELLIPSIS}{name[1 - half :]}"

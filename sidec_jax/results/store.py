@@ -1,0 +1,90 @@
+"""A result folder: writing it, and reading it back."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from sidec_jax.data.archives import read_archive
+from sidec_jax.data.saved import GRAPH_FORMAT, GRAPH_VERSION, RELATIONAL_FILE, VDE_FILE, read_record
+from sidec_jax.host.errors import InputError, reading
+from sidec_jax.host.files import staged
+from sidec_jax.results.edge_table import write_csv
+from sidec_jax.results.findings import Findings
+from sidec_jax.results.metrics import score
+
+FILES = ("edges.csv", "graph.graphml", "graph.npz", "run.json", "report.html")
+
+
+def check_destination(folder: Path, inputs: Sequence[Path] = ()) -> None:
+    """An earlier result may be replaced; a user's own file of the same name may not."""
+    if blocker := next((path for path in [folder, *folder.parents] if path.is_file()), None):
+        raise InputError(f"Cannot write to {folder}: {blocker} is a file.")
+    written = (*FILES, RELATIONAL_FILE, VDE_FILE)
+    if clash := {path.resolve() for path in inputs} & {(folder / name).resolve() for name in written}:
+        raise InputError(f"The results would replace the input {clash.pop()}. Choose another folder.")
+    if taken := [name for name in written if (folder / name).exists()]:
+        try:
+            read_record(folder)
+        except InputError:
+            raise InputError(
+                f"{folder / taken[0]} is not part of a result that this version can replace. "
+                "Move it, or choose another folder."
+            ) from None
+
+
+def save(graph: Findings, folder: Path, truth: np.ndarray | None) -> None:
+    from sidec_jax.results.report.page import render
+
+    check_destination(folder)
+    arrays: dict[str, Any] = graph.arrays()
+    record = {"format": GRAPH_FORMAT, "format_version": GRAPH_VERSION}
+    record |= {name: value for name, value in vars(graph).items() if name not in arrays and value is not None}
+    if graph.model is not None:
+        record["model"] = graph.model.file
+    if truth is not None:
+        record["metrics"] = {
+            name: None if np.isnan(value) else value for name, value in asdict(score(graph, truth)).items()
+        }
+    with staged(folder) as scratch:
+        write_csv(graph.to_frame(), ["source", "target"], scratch / "edges.csv")
+        nx.write_graphml(graph.to_networkx(), scratch / "graph.graphml")
+        np.savez_compressed(scratch / "graph.npz", **arrays)
+        if graph.model is not None:
+            graph.model.save(scratch / graph.model.file)
+        (scratch / "run.json").write_text(
+            json.dumps(record, indent=1, default=np.generic.item) + "\n", "utf-8"
+        )
+        (scratch / "report.html").write_text(render(graph, truth, "report.html"), "utf-8")
+
+
+def load(folder: Path) -> Findings:
+    record = read_record(folder)
+    model = _load_model(folder, record.get("model"))
+    with reading(folder / "graph.npz"):
+        matrices: dict[str, Any] = read_archive(folder / "graph.npz")
+        try:
+            fields = {name: record[name] for name in ("method", "settings", "provenance")}
+            fields |= {name: tuple(record[name]) for name in ("names", "notes", "problems")}
+            graph = Findings(**matrices, **fields, model=model)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"The saved graph is incomplete: {error}.") from None
+        graph.check_shapes(len(graph.names))
+    return graph
+
+
+def _load_model(folder: Path, file: str | None) -> Any:
+    """The models import Flax, so only a result that has one pays for that."""
+    if file == RELATIONAL_FILE:
+        from sidec_jax.relational.model import RelationalModel
+
+        return RelationalModel.load(folder)
+    if file == VDE_FILE:
+        from sidec_jax.vde.trained import VdeModel
+
+        return VdeModel.load(folder)
+    return None

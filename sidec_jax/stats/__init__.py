@@ -1,0 +1,1 @@
+"""The statistics that methods share: samples, lagged rows, moments, regressions and significance."""

@@ -1,0 +1,109 @@
+"""Forward selection of single columns, for all targets at once, from a correlation matrix."""
+
+import numpy as np
+
+from sidec_jax.stats.linalg import RIDGE
+from sidec_jax.stats.regression import Model, SampleRows, fit
+
+MOST_COLUMNS = 24
+ROWS_PER_COLUMN = 10
+ELEMENTS_PER_BATCH = 2**23
+
+
+def select(
+    rows: SampleRows, allowed: np.ndarray, correlation: np.ndarray | None = None, share: float = 1.0
+) -> Model:
+    """Add to each target's own past the best column, for as long as it beats the best that chance offers.
+
+    Args:
+        rows: The sample.
+        allowed: ``[source, target]``.
+        correlation: Sums of products over some of the rows, by default all.
+        share: The share of the rows that those are.
+    """
+    correlation = rows.correlation if correlation is None else correlation
+    count, own = rows.count * share, rows.own_columns()
+    capacity = int(np.clip(count // ROWS_PER_COLUMN, 1, MOST_COLUMNS))
+    batch = max(1, ELEMENTS_PER_BATCH // (rows.predictors * (own.shape[1] + capacity)))
+    chosen = []
+    for start in range(0, len(own), batch):
+        part = np.arange(start, min(start + batch, len(own)))
+        open_columns = np.repeat(allowed.T[part // rows.features], rows.block, axis=1)
+        open_columns = np.pad(open_columns, ((0, 0), (0, rows.predictors - rows.width)))
+        floor = rows.floor[part] * share
+        chosen.append(
+            _forward(correlation, rows.targets[part], own[part], open_columns, floor, count, capacity)
+        )
+    columns = np.concatenate(chosen)
+    return fit(rows, np.hstack([own, columns[:, (columns >= 0).any(axis=0)]]), correlation, share)
+
+
+def _forward(
+    correlation: np.ndarray,
+    targets: np.ndarray,
+    own: np.ndarray,
+    open_columns: np.ndarray,
+    floor: np.ndarray,
+    count: float,
+    capacity: int,
+) -> np.ndarray:
+    """A pivoted Cholesky factorisation per target, in which the pivot is the most useful column."""
+    size, width = open_columns.shape
+    threshold = 2 * np.log(width) + 1  # the largest of `width` null statistics seldom passes it
+    factor = np.empty((size, own.shape[1] + capacity, width))
+    variance = np.tile(np.diag(correlation)[:width], (size, 1))
+    covariance, residual = correlation[targets, :width], correlation[targets, targets]
+    chosen, active = np.full((size, capacity), -1), np.arange(size)
+    for step in range(factor.shape[1]):
+        if step < own.shape[1]:
+            pivot = np.where(own[:, step] < 0, own[:, 0], own[:, step])  # a repeat changes nothing
+        else:
+            gain = np.where(open_columns & (variance > 100 * RIDGE), covariance**2 / variance, 0)
+            pivot, best = gain.argmax(axis=1), gain.max(axis=1)
+            going = (count - step - 2) * best > threshold * (np.maximum(residual - best, 0) + floor)
+            if not going.all():
+                state = (
+                    active,
+                    pivot,
+                    factor[:, : step + 1],
+                    variance,
+                    covariance,
+                    residual,
+                    floor,
+                    open_columns,
+                )
+                active, pivot, done, variance, covariance, residual, floor, open_columns = (
+                    part[going] for part in state
+                )
+                factor = factor[: len(active)]
+                factor[:, : step + 1] = done
+            if not len(active):
+                break
+            chosen[active, step - own.shape[1]] = pivot
+        each = np.arange(len(active))
+        root = np.sqrt(np.where(variance[each, pivot] > RIDGE, variance[each, pivot], np.inf))
+        earlier = (factor[each, :step, pivot][:, None] @ factor[:, :step])[:, 0]
+        factor[:, step] = (correlation[pivot, :width] - earlier) / root[:, None]
+        reached = covariance[each, pivot] / root
+        covariance -= factor[:, step] * reached[:, None]
+        variance = np.maximum(variance - factor[:, step] ** 2, RIDGE / 2)
+        residual = residual - reached**2
+    return chosen
+
+
+def conditioning_sets(rows: SampleRows, model: Model) -> np.ndarray:
+    """The target, then the nodes that own its selected columns, strongest first: ``(target, slot)``."""
+    capacity = 1 + int(np.clip(rows.count // (ROWS_PER_COLUMN / 2 * rows.block), 1, MOST_COLUMNS))
+    columns, statistics = (part.reshape(rows.nodes, -1) for part in model.selected(rows))
+    owners, order = columns // rows.block, np.argsort(-statistics, axis=1, kind="stable")
+    members = [
+        list(dict.fromkeys([target, *ranked[ranked >= 0]]))[:capacity]
+        for target, ranked in enumerate(np.take_along_axis(owners, order, axis=1))
+    ]
+    return padded(members)
+
+
+def padded(lists: list[list[int]]) -> np.ndarray:
+    """Pad with -1 to a multiple of four, so that similar data shares a compiled kernel."""
+    slots = -(-max(map(len, lists)) // 4) * 4
+    return np.array([items + [-1] * (slots - len(items)) for items in lists], int).reshape(len(lists), slots)

@@ -1,0 +1,1 @@
+"""Long computations: cached stages, their keys, and the one training loop."""

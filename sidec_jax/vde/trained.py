@@ -1,0 +1,62 @@
+"""A trained encoder as a function of trajectories, and its file."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import jax
+from jax import Array
+
+from sidec_jax.data.saved import VDE_FILE, read_model, write_model
+from sidec_jax.host.errors import InputError
+from sidec_jax.training.stages import flatten, unflatten
+from sidec_jax.vde.encoding import Encoder, encode
+from sidec_jax.vde.settings import VdeSettings
+
+FORMAT, FORMAT_VERSION = "sidec_jax VDE model", 1
+
+_encode = jax.jit(encode, static_argnames="settings")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VdeModel:
+    """What ``sidec`` and ``sidec-v`` leave in ``Graph.model``.
+
+    Attributes:
+        encoder: The weights, a pytree that ``sidec_jax.core.sidec_scores`` differentiates in.
+        settings: The network and how it was trained.
+        feature_names: Those of the training data, if it had any. New data is matched to them.
+    """
+
+    encoder: Encoder
+    settings: VdeSettings
+    feature_names: tuple[str, ...] = ()
+
+    file: ClassVar[str] = VDE_FILE
+
+    def __call__(self, frames: Any) -> Array:
+        """From ``(..., node, feature)`` to ``(..., node, latent)``."""
+        if isinstance(name := self.settings.network, str):
+            raise InputError(f"The model's network is {name}: pass that module to VdeModel.load.")
+        if frames.shape[-1] != len(self.encoder.low):
+            raise InputError(f"The model reads {len(self.encoder.low)} features, not {frames.shape[-1]}.")
+        return _encode(self.encoder, frames, self.settings)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one .npz file. Of your own network it holds the weights and the name, but no code."""
+        record = {"format": FORMAT, "format_version": FORMAT_VERSION, "feature_names": self.feature_names}
+        write_model(path, record | {"settings": self.settings.record()}, flatten(self.encoder._asdict()))
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], network: Any = None) -> "VdeModel":
+        """Read a model's file, or the model in a result folder. ``network`` is your module, if any."""
+        with read_model(path, VDE_FILE, FORMAT, FORMAT_VERSION) as (record, arrays):
+            settings = VdeSettings(**record["settings"])
+            if network is not None:
+                if settings.network != type(network).__name__:
+                    raise InputError(f"The model was not trained with {type(network).__name__}.")
+                settings = replace(settings, network=network)
+            return VdeModel(Encoder(**unflatten(arrays)), settings, tuple(record["feature_names"]))
+
+    def __repr__(self) -> str:
+        return f"VdeModel({len(self.encoder.low)} features, {self.settings.latents} latents)"
