@@ -5,6 +5,7 @@ Everything works under ``jit`` and ``vmap``, with sizes as static arguments. Res
 float type, so call inside ``jax.enable_x64(True)`` for float64.
 """
 
+from simulators import catalogue
 from simulators.boolean import GENE_NETWORKS, GeneNetwork, gene_network
 from simulators.dynamic_dags import FAST_CHANGE, SLOW_CHANGE, dag_samples, dynamic_dag
 from simulators.genes import boolode
@@ -31,6 +32,7 @@ __all__ = [
     "GeneNetwork",
     "add_noise",
     "boolode",
+    "catalogue",
     "charge_couplings",
     "charged",
     "dag_samples",

@@ -44,14 +44,12 @@ def gene_network(name: str) -> simulators.GeneNetwork:
 
 
 def check_archive(path: Path) -> None:
-    """Refuse to replace a file that does not hold exactly a simulated data set's arrays."""
+    """Refuse to replace a file that is not a simulated data set just as it was written."""
     if not path.exists():
         return
     try:
         with ZipFile(path) as packed:
-            ours = set(packed.namelist()) == {
-                f"{name}.npy" for name in (*Simulated._fields, "format_version")
-            }
+            ours = packed.comment == _signature(packed)
     except (BadZipFile, OSError):
         ours = False
     if not ours:
@@ -60,8 +58,14 @@ def check_archive(path: Path) -> None:
 
 def write_archive(simulated: Simulated, path: Path) -> None:
     check_archive(path)
-    with staged(path.parent) as scratch, (scratch / path.name).open("wb") as file:
+    with staged(path.parent) as scratch, (scratch / path.name).open("w+b") as file:
         np.savez(file, **simulated._asdict(), format_version=archives.NEWEST_FORMAT)
+        with ZipFile(file, "a") as packed:
+            packed.comment = _signature(packed)
+
+
+def _signature(packed: ZipFile) -> bytes:
+    return f"sidec simulate {[member.CRC for member in packed.infolist()]}".encode()
 
 
 def write_folder(simulated: Simulated, folder: Path, system: str) -> None:

@@ -33,6 +33,8 @@ METHODS: dict[str, Method] = {
 
 def register(method: Method) -> None:
     """Let ``infer`` and ``compare`` find your method by its ``name``. Ours cannot be replaced."""
+    if _as_method(method) is not method:
+        raise InputError("register takes a Method. A function needs no name: pass it to infer or compare.")
     if method.name in METHODS and type(METHODS[method.name]).__module__.startswith("sidec_jax."):
         raise InputError(f"There is already a method {method.name!r}. Give yours another name.")
     METHODS[method.name] = method
@@ -104,4 +106,6 @@ def _refuse_unread(method: Method) -> None:
 def _refusal(method: Method, name: str) -> InputError:
     if owners := [other.name for other in METHODS.values() if _path(other, name)]:
         return InputError(f"{name} is a setting of {', '.join(owners)}; not of {method.name}.")
+    if name in type(method).__annotations__ and "__dataclass_fields__" not in vars(type(method)):
+        return InputError(f"{name} is no option until its class has @dataclass(frozen=True, kw_only=True).")
     return InputError(f"{method.name} has no option {name!r}. It has {', '.join(method.options())}.")

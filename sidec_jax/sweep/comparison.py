@@ -1,6 +1,7 @@
 """A comparison's runs, and their summaries: means with errors, paired tests, LaTeX and a plot."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,19 +11,14 @@ import pandas as pd
 from filelock import FileLock
 from scipy import stats
 
-from sidec_jax.host.errors import InputError, reading, some
+from sidec_jax.host.errors import DataWarning, InputError, some
 from sidec_jax.host.files import staged, writing
-from sidec_jax.results.edge_table import ESCAPED, write_csv
+from sidec_jax.results.edge_table import write_csv
+from sidec_jax.sweep.ledger import LABELS, METRICS, OUTDATED, RESULTS, SETTING, earlier_runs, sort_out
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COLUMNS = ["dataset", "nodes", "method", "graph", "seed", "auroc", "aupr", "seconds"]
-COLUMNS += ["f1", "precision", "recall", "trajectories", "frames", "noise"]
-LABELS = ["dataset", "method"]
-# What tells one setting of a system from another.
-SETTING = ["dataset", "nodes", "trajectories", "frames", "noise"]
-METRICS = {"auroc": "AUROC", "aupr": "AUPR", "f1": "F1"}
 SIGNIFICANT = 0.05
 TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 TEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"} | {
@@ -155,22 +151,27 @@ class Comparison:
         """Add these runs to the folder's results.csv, and write table.tex and plot.pdf of all that it holds.
 
         Returns:
-            All those runs. A run replaces an earlier one of the same setting, label, graph and seed.
+            All those runs. A run replaces an earlier one of the same setting, label, graph and seed. Rows of
+            a method or a system that has changed since are moved to outdated.csv.
         """
         folder = Path(folder)
         with writing(folder), FileLock(folder / ".results.lock"):
-            runs = self.runs
+            runs, outdated = self.runs, self.runs[:0]
             if (earlier := earlier_runs(folder)) is not None:
-                identity = [
-                    name for name in [*SETTING, "method", "graph", "seed"] if earlier[name].notna().all()
-                ]
-                again = earlier.set_index(identity).index.isin(runs.set_index(identity).index)
-                runs = runs if again.all() else pd.concat([earlier[~again], runs], ignore_index=True)
+                kept, outdated = sort_out(earlier, runs)
+                runs = pd.concat([kept, runs], ignore_index=True) if len(kept) else runs
             whole = Comparison(runs)
             with staged(folder) as scratch:
-                write_csv(runs, LABELS, scratch / "results.csv")
+                write_csv(runs, LABELS, scratch / RESULTS)
+                if len(outdated):
+                    write_csv(
+                        pd.concat([earlier_runs(folder, OUTDATED), outdated]), LABELS, scratch / OUTDATED
+                    )
                 (scratch / "table.tex").write_text(whole.to_latex(), "utf-8")
                 whole.plot(scratch / "plot.pdf", along)
+        if len(outdated):
+            moved = f"{len(outdated)} earlier rows were moved to {folder / OUTDATED}"
+            warnings.warn(f"A method or a system has changed, so {moved}.", DataWarning, stacklevel=2)
         return whole
 
     @staticmethod
@@ -181,23 +182,6 @@ class Comparison:
 
     def __repr__(self) -> str:
         return self.formatted().to_string(index=False)
-
-
-def earlier_runs(folder: Path) -> pd.DataFrame | None:
-    """The rows of the folder's results.csv, if it has one. Files that are not a comparison's are refused."""
-    path = folder / "results.csv"
-    if not path.exists():
-        if taken := [name for name in ("table.tex", "plot.pdf") if (folder / name).exists()]:
-            raise InputError(
-                f"{folder / taken[0]} is not part of a comparison. Move it, or choose another folder."
-            )
-        return None
-    with reading(path):
-        runs = pd.read_csv(path, dtype=dict.fromkeys(LABELS, str), keep_default_na=False, na_values=[""])
-        if not set(COLUMNS[:8]) <= set(runs):
-            raise InputError("This is not a comparison's table. Move it, or choose another folder.")
-    runs[LABELS] = runs[LABELS].fillna("").map(lambda text: ESCAPED.sub("", text))
-    return runs.reindex(columns=list(dict.fromkeys([*COLUMNS, *runs])))
 
 
 def _paired_p(gains: pd.Series) -> float:

@@ -2,33 +2,36 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import partial
-from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
+from sidec_jax.checkpoints import fingerprint
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.devices import from_all_hosts, my_share
 from sidec_jax.host.errors import InputError, as_input_error, check_count
 from sidec_jax.inference import analyse
 from sidec_jax.methods import Method, configure
-from sidec_jax.methods.function import Function, pure_program
+from sidec_jax.methods.function import Function, traced
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.metrics import score
 from sidec_jax.sweep import systems as sources
-from sidec_jax.sweep.comparison import COLUMNS, Comparison, earlier_runs
+from sidec_jax.sweep.comparison import Comparison
+from sidec_jax.sweep.ledger import COLUMNS, earlier_runs
 from sidec_jax.sweep.systems import Draw, Problem
 from sidec_jax.terminal import Report, silent
 from sidec_jax.training.keys import source_digest
 from sidec_jax.training.stages import Stage, timed
 from simulators import catalogue
 
-MEASURED = ["auroc", "aupr", "f1", "precision", "recall", "seconds", "trajectories", "frames"]
+MEASURED = ["auroc", "aupr", "f1", "precision", "recall", "seconds", "trajectories", "frames", "fingerprint"]
 
 
 class Case(NamedTuple):
@@ -82,7 +85,11 @@ def compare(
     if graphs is not None:
         check_count("graphs", graphs, 1)
         draws = [Draw(graph, seed) for graph in range(graphs) for seed in range(seeds)]
-    sizes: list[Any] = [nodes] if nodes is None or isinstance(nodes, Integral) else list(dict.fromkeys(nodes))  # type: ignore[arg-type]
+    sizes = list(dict.fromkeys(nodes)) if isinstance(nodes, Iterable) else [nodes]
+    systems = _labelled(systems, "system")
+    named = [label for label, system in systems.items() if not callable(system)]
+    if not named and (graphs, trajectories, frames, noise) != (None, None, None, 0):
+        raise InputError("graphs, trajectories, frames and noise are for named systems, and there is none.")
     checkpoints = None if out is None else Path(out) / "checkpoints"
     if out is not None:
         earlier_runs(Path(out))  # a file that could not be added to is refused before the work, not after
@@ -90,37 +97,52 @@ def compare(
     with jax.enable_x64(True):
         cases = [
             case
-            for label, system in _labelled(systems, "system").items()
+            for label, system in systems.items()
             for size in sizes
             for case in _cases(label, system, size, trajectories, frames, noise, draws, seeds)
         ]
         measured = [np.zeros((len(chosen), len(case.draws), len(MEASURED))) for case in cases]
-        for done, case in my_share(enumerate(cases)):
-            title = f"{case.dataset}, {case.nodes} nodes"
-            report(f"{title}: simulating", done / len(cases))
-            problems = case.simulate(case.draws)
-            for place, (label, method) in enumerate(chosen.items()):
-                within = partial(_report_within, report, f"{title}, {label}", done / len(cases))
-                try:
-                    measured[done][place] = measure(
-                        method, problems, [draw.seed for draw in case.draws], checkpoints, within
-                    )
-                except InputError as error:
-                    raise type(error)(f"{title}, {label}: {error}") from None
-        values = from_all_hosts(np.concatenate([each.reshape(-1, len(MEASURED)) for each in measured])).sum(
-            axis=0
-        )
-
-    labels = [
-        (case.dataset, case.nodes, label, *draw) for case in cases for label in chosen for draw in case.draws
-    ]
-    runs = pd.DataFrame(labels, columns=COLUMNS[:5]).join(pd.DataFrame(values, columns=MEASURED))
-    named = [label for label, system in _labelled(systems, "system").items() if not callable(system)]
-    runs["noise"] = float(noise) * runs["dataset"].isin(named)
-    table = Comparison(runs.astype({"trajectories": int, "frames": int})[COLUMNS])
+        levels = dict.fromkeys(systems, 0.0) | dict.fromkeys(named, float(noise))
+        try:
+            for done, case in my_share(enumerate(cases)):
+                _run(case, chosen, measured[done], checkpoints, partial(_at, report, done / len(cases)))
+        except BaseException:
+            finished = _table(cases, chosen, _rows(measured), levels)
+            if out is not None and len(finished.runs):
+                finished.save(out)
+            raise
+        table = _table(cases, chosen, from_all_hosts(_rows(measured)).sum(axis=0), levels)
     if out is not None and jax.process_index() == 0:
         table.save(out)
     return table
+
+
+def _run(
+    case: Case, methods: Mapping[str, Method], into: np.ndarray, checkpoints: Path | None, report: Report
+) -> None:
+    """Fill in each method's values as it finishes."""
+    with _titled(f"{case.dataset}, {case.nodes} nodes", report) as within:
+        within("simulating", None)
+        problems = case.simulate(case.draws)
+    for place, (label, method) in enumerate(methods.items()):
+        with _titled(f"{case.dataset}, {case.nodes} nodes, {label}", report) as within:
+            into[place] = measure(method, problems, [draw.seed for draw in case.draws], checkpoints, within)
+
+
+def _rows(measured: Sequence[np.ndarray]) -> np.ndarray:
+    return np.concatenate([each.reshape(-1, len(MEASURED)) for each in measured])
+
+
+def _table(
+    cases: Sequence[Case], methods: Iterable[str], values: np.ndarray, noise: Mapping[str, float]
+) -> Comparison:
+    """Of the runs that have values."""
+    labels = [
+        (case.dataset, case.nodes, label, *draw) for case in cases for label in methods for draw in case.draws
+    ]
+    runs = pd.DataFrame(labels, columns=COLUMNS[:5]).join(pd.DataFrame(values, columns=MEASURED))
+    runs = runs.assign(noise=runs["dataset"].map(noise)).astype({"trajectories": int, "frames": int})
+    return Comparison(runs.loc[runs["trajectories"] > 0, COLUMNS])
 
 
 def measure(
@@ -148,17 +170,21 @@ def measure(
     for (data, truth), scores, selected in zip(problems, found["scores"], found["selected"], strict=True):
         result = score(Findings(data.names, scores, selected, np.ones_like(selected)), truth)
         shares = [100 * getattr(result, name) for name in MEASURED[:5]]
-        rows.append([*shares, found["seconds"] / len(problems), *data.shape[:2]])
+        # Unlike a hash, this is the same for data that differs only by rounding.
+        summary = np.nanmean(np.abs(data.runs[-1])) + np.sqrt(np.flatnonzero(truth)).sum() / truth.size
+        rows.append([*shares, found["seconds"] / len(problems), *data.shape[:2], summary])
     return np.array(rows)
 
 
 def _identity(method: Method, datasets: Sequence[Trajectories]) -> Any:
     """What decides a method's result, or ``None`` if that cannot be known and it must be run again."""
     if type(method) is Function and method.encoder is None:
-        programs = [
-            pure_program(method.function, shape) for shape in sorted({data.shape for data in datasets})
-        ]
-        return programs if all(programs) else None
+        programs = [traced(method.function, shape) for shape in sorted({data.shape for data in datasets})]
+        if not all(programs):
+            return None
+        # The trace does not show what a function does after it has swallowed the tracers' error.
+        first = np.asarray(method.function(jnp.asarray(datasets[0].values)))
+        return [fingerprint(first), *(program.digest for program in programs if program)]
     ours = type(method).__module__.startswith("sidec_jax.")
     return {"name": method.name, "options": method} if ours and _is_plain(method) else None
 
@@ -174,7 +200,7 @@ def _is_plain(value: Any) -> bool:
 
 def _labelled(given: Any, what: str) -> dict[str, Any]:
     if not isinstance(given, Mapping):
-        names = list(given) if isinstance(given, list | tuple) else [given]
+        names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         if not all(isinstance(name, str) for name in names):
             raise InputError(f"Give each {what} a label, as in {{'mine': my_{what}}}.")
         given = dict(zip(names, names, strict=True))
@@ -197,10 +223,15 @@ def _cases(
     if callable(system):
         if nodes is None:
             raise InputError(f"The system {label!r} is a function, so say how many nodes it should have.")
+        check_count("nodes", nodes, 2)
         simulate = partial(sources.call, system, nodes)
     else:
-        with as_input_error():
-            system = system if isinstance(system, catalogue.System) else catalogue.system(system)
+        if isinstance(system, catalogue.System):
+            # JAX remembers a trace by the function's identity, and would miss a changed global.
+            system = system._replace(draw=partial(system.draw), simulate=partial(system.simulate))
+        else:
+            with as_input_error():
+                system = catalogue.system(system)
         if system.graph_per != "system":
             raise InputError(
                 f"{label} has a graph per {system.graph_per}, and compare scores one graph per run."
@@ -213,5 +244,14 @@ def _cases(
         yield Case(label, nodes, draws[start : start + most], simulate)
 
 
-def _report_within(report: Report, title: str, share: float, activity: str, _: float | None) -> None:
-    report(f"{title}: {activity.lower()}", share)
+@contextmanager
+def _titled(title: str, report: Report) -> Iterator[Report]:
+    """Put the title before every activity and every error."""
+    try:
+        yield lambda activity, share: report(f"{title}: {activity.lower()}", share)
+    except InputError as error:
+        raise type(error)(f"{title}: {error}") from None
+
+
+def _at(report: Report, share: float, activity: str, _: float | None) -> None:
+    report(activity, share)

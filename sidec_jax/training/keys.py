@@ -28,12 +28,12 @@ def environment() -> dict[str, Any]:
 def program_digest(function: Callable[..., Any], *arguments: Any) -> str | None:
     """A hash of what a JAX function computes, with every value that it closes over.
 
-    ``None`` if the program calls back into Python, where anything may happen.
+    ``None`` if the program calls back into Python, where anything may happen, or reads no argument.
     """
     # JAX remembers a function's trace by its identity, and would miss a changed global.
     traced = jax.jit(lambda *given: function(*given)).trace(*arguments)
     text = traced.lower().as_text()
-    return None if "callback" in text else hashlib.sha256(text.encode()).hexdigest()
+    return None if "callback" in text or "@main()" in text else hashlib.sha256(text.encode()).hexdigest()
 
 
 @cache

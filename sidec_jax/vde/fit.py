@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax.errors import FlaxError
 from jax import Array
 
 from sidec_jax.data.runs import lengths
@@ -34,11 +36,29 @@ def fit_vdes(
     """One model for each data set and its seed, all trained at once."""
     keys = jnp.stack([jax.random.split(jax.random.key(seed)) for seed in seeds])
     pairs = np.stack([_pairs(key, data, settings) for key, data in zip(keys[:, 0], datasets, strict=True)])
+    if settings.network is not None:
+        _check_network(settings.network, pairs.shape[-1], settings.latents)
     encoders = jax.device_get(fit_encoders(keys[:, 1], over_devices(pairs), settings, checkpoints, report))
     return [
         VdeModel(jax.tree.map(lambda leaf, place=place: leaf[place], encoders), settings, data.feature_names)
         for place, data in enumerate(datasets)
     ]
+
+
+def _check_network(network: Any, features: int, latents: int) -> None:
+    needs = (
+        "The network must be a hashable Flax module with no variables but its parameters. Called with "
+        f"(values, training), it must return a mean and a log variance, each of {latents} latents."
+    )
+    try:
+        hash(network)
+        (mean, log_variance), variables = jax.eval_shape(
+            lambda key: network.init_with_output(key, jnp.zeros((3, features)), True), jax.random.key(0)
+        )
+    except (AttributeError, FlaxError, TypeError, ValueError) as error:
+        raise InputError(f"{needs} Trying it gave: {error}") from error
+    if {mean.shape, log_variance.shape} != {(3, latents)} or set(variables) - {"params"}:
+        raise InputError(needs)
 
 
 def _pairs(key: Array, data: Trajectories, settings: VdeSettings) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import jax
+import numpy as np
 from jax import Array
 
 from sidec_jax.data.saved import VDE_FILE, read_model, write_model
@@ -44,7 +45,13 @@ class VdeModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one .npz file. Of your own network it holds the weights and the name, but no code."""
-        record = {"format": FORMAT, "format_version": FORMAT_VERSION, "feature_names": self.feature_names}
+        record: dict[str, Any] = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "feature_names": self.feature_names,
+        }
+        if not isinstance(self.settings.network, str | None):
+            record["probe"] = self._probe().tolist()
         write_model(path, record | {"settings": self.settings.record()}, flatten(self.encoder._asdict()))
 
     @staticmethod
@@ -56,7 +63,17 @@ class VdeModel:
                 if settings.network != type(network).__name__:
                     raise InputError(f"The model was not trained with {type(network).__name__}.")
                 settings = replace(settings, network=network)
-            return VdeModel(Encoder(**unflatten(arrays)), settings, tuple(record["feature_names"]))
+            model = VdeModel(Encoder(**unflatten(arrays)), settings, tuple(record["feature_names"]))
+        probe = None if network is None else record.get("probe")
+        if probe and not np.allclose(model._probe(), probe, atol=1e-3 * np.ptp(probe) + 1e-6):
+            raise InputError(
+                f"This {type(network).__name__} gives other latents than the one that was trained."
+            )
+        return model
+
+    def _probe(self) -> np.ndarray:
+        """The latents of a few points between the extremes, by which a network is recognised."""
+        return np.asarray(self(np.linspace(self.encoder.low, self.encoder.high, 7)))
 
     def __repr__(self) -> str:
         return f"VdeModel({len(self.encoder.low)} features, {self.settings.latents} latents)"

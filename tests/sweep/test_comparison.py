@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from sidec_jax import Comparison
-from sidec_jax.sweep.comparison import COLUMNS
+from sidec_jax.sweep.ledger import COLUMNS
 
 ODD = r"50% of a_b & $\x"
 

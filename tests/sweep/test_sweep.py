@@ -134,13 +134,13 @@ def test_a_pure_function_runs_once_for_all_seeds_and_a_random_one_for_each(rng):
     concrete = []
 
     def pure(values):
-        concrete.append(isinstance(values, np.ndarray))
+        concrete.append(not isinstance(values, jax.core.Tracer))
         return lagged_correlation(values)
 
     methods = {"pure": pure, "looped": lambda x: pure(np.asarray(x)), "random": lambda _: rng.random((8, 8))}
     auroc = compare(methods, **SMALL | {"seeds": 4}, graphs=1).runs.groupby("method")["auroc"].agg(list)
     assert (
-        sum(concrete) == 4
+        sum(concrete) == 1 + 4
         and auroc["pure"] == pytest.approx(auroc["looped"])
         and len(set(auroc["random"])) > 1
     )
@@ -183,7 +183,7 @@ def test_trajectories_in_a_file_equal_those_in_memory(x64, monkeypatch):
         ({"systems": ["VN_XX"]}, "no system 'VN_XX'"),
         ({"systems": ["charged"]}, "a graph per trajectory"),
         ({"systems": ["LI"]}, "has 7 nodes, not 8"),
-        ({"systems": {"mine": lambda *_: np.ones(3)}}, "must return"),
+        ({"systems": {"mine": lambda *_: np.ones(3), "named": "VN_NS"}}, "must return"),
         ({"methods": {"mine": lambda values: values[0, 0]}}, r"VN_NS, 8 nodes, mine: .* shape \(8, 1\)"),
         ({"methods": [lagged_correlation]}, "a label"),
         ({"seeds": 0}, "seeds must be"),
