@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=RANKERS, default=list(RANKERS))
     parser.add_argument("--networks", type=int, nargs="+", choices=range(1, 6), default=range(1, 6))
     options = parser.parse_args()
-    problems = public_data.SETS["dream4"](options.data)
+    problems = public_data.read_files(options.data, "dream4")
     use_compilation_cache()
 
     cases, rows = list(product(options.methods, ["raw", "standardised"], options.networks)), []

@@ -1,9 +1,11 @@
-"""`auto` on public data with known graphs, beside `sidec`, tigramite's PCMCI and Granger tests.
+"""`auto` on public data with known graphs, beside PCMCI+, VARLiNGAM and Granger tests.
 
-The peers need `pip install ".[peers]"`.
+The peers need `pip install ".[peers]"`, and take many minutes on the larger families. Finished runs are kept
+under --out, and a rerun skips them.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +13,29 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import peers, public_data
-from sidec_jax import load
+from benchmarks.reliability import count_calls, plot_reliability
+from sidec_jax import Trajectories, infer
 from sidec_jax.host.files import staged
-from sidec_jax.methods import configure
-from sidec_jax.sweep.runner import MEASURED, measure
-from sidec_jax.sweep.systems import Problem
-from sidec_jax.terminal import print_table, progress, short_errors, silent, use_compilation_cache
+from sidec_jax.methods import METHODS
+from sidec_jax.results.metrics import ranking_scores
+from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
+from sidec_jax.training.keys import source_digest
+from sidec_jax.training.stages import Stage
+
+PEERS = {peer.name: peer for peer in (peers.PcmciPlus(), peers.VarLingam(), peers.Granger(), peers.Pcmci())}
+MEASURED = ("irma", "lathe", "pairs", "petshop", "rivers", "servers", "tclab", "traffic", "unstrut")
+METRICS = ["auroc", "aupr", "precision", "recall", "f1"]
 
 
-def methods(lags: int) -> dict[str, Any]:
+def run(name: str, data: Trajectories) -> dict[str, Any]:
+    """A method's likely edges are those above a probability of a half, or else its selected ones."""
+    graph = infer(data, PEERS.get(name, name))
+    probability = 1.0 * graph.selected if graph.probability is None else graph.probability
     return {
-        "auto": "auto",
-        "sidec": "sidec",
-        "pcmci": lambda values: peers.pcmci(load(np.asarray(values)), lags),
-        "pcmci-lag0": lambda values: peers.pcmci(load(np.asarray(values)), lags, first=0),
-        "granger": lambda values: peers.granger(load(np.asarray(values)), lags),
-        "no-pairwise": configure("auto", pairwise=0),
-        "no-hubs": configure("auto", hubs=False),
-        "no-same-step": configure("auto", same_step=False),
-        "no-weights": configure("auto", weight_rows=False),
+        "scores": graph.scores,
+        "selected": graph.selected,
+        "directed": graph.directed,
+        "probability": probability,
     }
 
 
@@ -37,28 +43,64 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder described in docs/results.md")
     parser.add_argument("--out", type=Path, default=Path("results", "real_data"))
-    parser.add_argument("--sets", nargs="+", choices=public_data.SETS, default=list(public_data.SETS))
+    parser.add_argument("--families", nargs="+", help="of the suite, or beeline; default: all")
     parser.add_argument(
-        "--methods", nargs="+", choices=methods(1), default=["auto", "sidec", "pcmci", "granger"]
+        "--methods", nargs="+", choices=[*METHODS, *PEERS], default=["auto", "pcmci+", "varlingam", "granger"]
     )
     options = parser.parse_args()
-
-    problems = [problem for name in options.sets for problem in public_data.SETS[name](options.data)]
+    families = public_data.read_suite(options.data) | {
+        "beeline": public_data.read_files(options.data, "beeline")
+    }
+    if unknown := set(options.families or ()) - families.keys():
+        parser.error(f"there is no family {unknown.pop()}; choose from {', '.join(families)}")
+    cases = [(family, *problem) for family in options.families or families for problem in families[family]]
     use_compilation_cache()
-    rows = []
+
+    rows: list[dict[str, Any]] = []
+    curves: dict[str, list] = {}
     with progress(log_in_pipe=True) as report:
-        for done, (dataset, data, truth, lags) in enumerate(problems):
+        for done, (family, data, truth) in enumerate(cases):
             for name in options.methods:
-                report(f"{dataset}, {name}", done / len(problems))
-                method, checkpoints = configure(methods(lags)[name]), options.out / "checkpoints"
-                rows.append(
-                    (dataset, name, *measure(method, [Problem(data, truth)], [0], checkpoints, silent)[0])
+                report(f"{family}, {name}", done / len(cases))
+                code = [source_digest(), source_digest(Path(__file__).parent)]
+                found = Stage(options.out / "checkpoints", name, {"data": data.digest, "code": code}).result(
+                    partial(run, name, data)
                 )
-    results = pd.DataFrame(rows, columns=["dataset", "method", *MEASURED])
+                auroc, aupr = ranking_scores(found["scores"], truth)
+                likely = found["probability"] > 0.5
+                row = {
+                    "family": family,
+                    "method": name,
+                    "auroc": 100 * auroc,
+                    "aupr": 100 * aupr,
+                    "seconds": float(found["seconds"]),
+                }
+                row["f1"] = 200 * np.sum(likely & truth) / (likely.sum() + truth.sum())
+                rows.append(row | count_calls(found["selected"], found["directed"], truth))
+                if name == "auto":
+                    label = "measured" if family in MEASURED else "simulated by others"
+                    curves.setdefault(label, []).append((found["probability"], truth))
+
+    results = pd.DataFrame(rows).eval("recall = 100 * found / edges")
+    grouped = results.groupby(["family", "method"], sort=False)
+    table = (
+        grouped[["auroc", "aupr", "recall", "f1", "seconds"]]
+        .mean()
+        .join(grouped[["selected", "right"]].sum())
+    )
+    table = table.eval("precision = 100 * right / selected")[[*METRICS, "selected", "seconds"]]
     with staged(options.out) as scratch:
         results.to_csv(scratch / "results.csv", index=False)
+        if curves:
+            plot_reliability(curves, scratch / "reliability.png")
+    print_table(table.round(1).reset_index())
+    print("\nMeans over the suite's families, in %. Precision leaves out those that select nothing.")
     print_table(
-        results.groupby(["dataset", "method"], sort=False)[MEASURED[:6]].mean().round(1).reset_index()
+        table.drop("beeline", errors="ignore")
+        .groupby("method", sort=False)[METRICS]
+        .mean()
+        .round(1)
+        .reset_index()
     )
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from jax import Array
 
 from sidec_jax.auto import accumulate, weigh_evidence
-from sidec_jax.auto.plan import Plan
+from sidec_jax.auto.plan import Lens, Plan
+from sidec_jax.auto.planner import MOST_FOR_BROAD
 from sidec_jax.pcor import Moments, lagged_moments, merge, shifted_pcor
 from sidec_jax.pcor.pairs import channel_correlations, channel_moments
 from sidec_jax.stats.design import Design, Weighting
@@ -33,11 +34,12 @@ __all__ = [
 
 
 def linear_plan(nodes: int, features: int, lags: int = 1) -> Plan:
-    """The plan that needs no look at the data: linear, conditioned on all nodes, and with equal rows."""
+    """The plan that needs no look at the data: the linear views alone, with equal rows."""
     ones = np.ones((nodes, features))
     design = Design(lags, 0 * ones, ones, Weighting(ones, 1.0, 0.0), np.zeros((0, 2), int))
-    others = ~np.eye(nodes, dtype=bool)
-    return Plan(design, None, np.zeros((nodes, 0), int), None, None, False, others, np.ones(nodes), 1.0)
+    return Plan(
+        Lens(design), ~np.eye(nodes, dtype=bool), np.ones(nodes), broad=nodes * features <= MOST_FOR_BROAD
+    )
 
 
 def edge_scores(

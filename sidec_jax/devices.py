@@ -13,7 +13,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from sidec_jax.host.errors import InputError
-from sidec_jax.stats.moments import Moments, merge, merge_stacked
+from sidec_jax.stats.moments import merge, merge_stacked
 
 Tree = TypeVar("Tree")
 SPLIT, SHARED = PartitionSpec("device"), PartitionSpec()
@@ -23,8 +23,8 @@ _gathers = count()
 
 
 def stream_moments(
-    function: Callable[..., Moments], chunks: Iterable[Any], *arguments: Any, across_hosts: bool = False
-) -> Moments:
+    function: Callable[..., Any], chunks: Iterable[Any], *arguments: Any, across_hosts: bool = False
+) -> Any:
     """The merged ``function(*arguments, chunk)`` of all chunks, of which each device holds one at a time.
 
     Args:
@@ -67,10 +67,8 @@ def _groups(chunks: Iterator[Any], size: int) -> Iterator[np.ndarray]:
 
 
 @partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
-def _absorb(
-    function: Callable[..., Moments], mesh: Mesh, totals: Moments, group: Any, arguments: Any
-) -> Moments:
-    def absorb(total: Moments, chunk: Any, arguments: Any) -> Moments:
+def _absorb(function: Callable[..., Any], mesh: Mesh, totals: Any, group: Any, arguments: Any) -> Any:
+    def absorb(total: Any, chunk: Any, arguments: Any) -> Any:
         return merge(total, jax.tree.map(lambda leaf: leaf[None], function(*arguments, chunk[0])))
 
     specs = (SPLIT, SPLIT, SHARED)

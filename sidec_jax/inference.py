@@ -133,6 +133,7 @@ class Analysis(NamedTuple):
             notes=self.given.notes,
             problems=self.problems,
             model=self.prepared.model,
+            verdict=evidence.verdict,
         )
 
 
@@ -164,6 +165,8 @@ def analyse(
             repaired.append(data)
             contexts.append(Context(seed, usable, found, checkpoints, across_hosts, report))
         prepared = method.prepare_all(repaired, contexts)
+    if not isinstance(prepared[0], Prepared):
+        raise InputError(f"prepare must return Prepared(apply), not {type(prepared[0]).__name__}.")
     parts = zip(datasets, reductions, repaired, contexts, prepared, strict=True)
     return [Analysis(method, allowed, *part) for part in parts]
 
@@ -171,12 +174,15 @@ def analyse(
 def _for_all_nodes(evidence: Evidence, reduction: Reduction, allowed: np.ndarray) -> dict[str, Any]:
     """A copy gets its original's edges, and a pair that was not tested ranks last."""
     arrays = evidence.arrays()
-    if not all(np.isfinite(array).all() for array in arrays.values()):
-        raise InputError("The computation overflowed: the values span more orders of magnitude than float64.")
     slope = np.sign(reduction.slope) if evidence.weight_unit == "none" else reduction.slope
     for name, array, about in evidence.by_pair():
+        array = array.astype(about["kind"] or array.dtype, copy=False)
         fill = np.asarray(about["untested"], array.dtype)
         arrays[name] = np.where(allowed, reduction.expand(array, fill), fill)
+        if not np.isfinite(arrays[name]).all():
+            raise InputError(
+                f"The {name} are not all finite. Do the values span too many orders of magnitude?"
+            )
         if about["signed"]:
             arrays[name] = arrays[name] * slope / slope[:, None]
     tested = allowed & reduction.expand(np.ones_like(evidence.scores, bool), np.array(False))

@@ -19,6 +19,7 @@ from simulators.netsims import netsims
 from simulators.particles import charge_couplings, charged, particles, random_couplings, undirected_springs
 from simulators.sensors import sense
 from simulators.springs import springs
+from simulators.worlds import KINDS, draw_world, simulate_world
 
 
 class Size(NamedTuple):
@@ -119,6 +120,15 @@ def _changing_dag(change: float) -> System:
     )
 
 
+def _worlds(kind: str | None) -> System:
+    return System(
+        lambda key, size: draw_world(key, size.nodes, size.frames, kind),
+        lambda key, world, size: simulate_world(key, world, size.trajectories, size.frames),
+        Size(12, 12, 25) if kind == "genes" else Size(12, 1, 1000),
+        graph=lambda world: world.graph,
+    )
+
+
 # Each entry makes a system. Its keywords are that system's options.
 SYSTEMS: dict[str, Callable[..., System]] = {
     "springs": partial(_on_graph, springs),
@@ -134,6 +144,8 @@ SYSTEMS: dict[str, Callable[..., System]] = {
     "genes": _genes,
     "slow-dag": partial(_changing_dag, SLOW_CHANGE),
     "fast-dag": partial(_changing_dag, FAST_CHANGE),
+    "world": partial(_worlds, None),
+    **{f"world-{kind}": partial(_worlds, kind) for kind in KINDS},
     # The papers' data sets.
     "VN_SP": partial(_on_graph, springs, "vascular"),
     "VN_NS": partial(_on_graph, netsims, "vascular"),

@@ -39,10 +39,11 @@ def test_help_needs_no_jax(line):
 
 
 def test_infer_score_and_inspect():
-    inferred = sidec("infer chain.csv --out out --truth truth.csv --lags 1 --no-hubs")
+    inferred = sidec("infer chain.csv --out out --truth truth.csv --lags 1 --no-nonlinear")
     assert inferred.exit_code == 0 and not inferred.stderr
+    assert inferred.stdout.startswith("This data shows most of its graph")
     assert "AUROC 100.0%" in inferred.stdout and "Left out as constant: 'flat'" in inferred.stdout
-    assert Graph.load("out").settings["choices"]["hubs"]["value"] is False
+    assert Graph.load("out").settings["choices"]["nonlinear"]["value"] is False
     assert sidec("score out/edges.csv truth.csv").stdout.strip() == inferred.stdout.splitlines()[-1]
     inspected = sidec("inspect chain.csv --ignore c").stdout
     assert "Nodes: 3" in inspected and "Frames in each: 600" in inspected and "constant: 'flat'" in inspected
@@ -101,7 +102,8 @@ def test_a_graph_per_step_is_written_only_as_an_archive():
 
 
 @pytest.mark.parametrize(
-    "system", [system for system in SYSTEMS if system.islower() and "-dag" not in system]
+    "system",
+    [system for system in SYSTEMS if system.islower() and "-dag" not in system and "world-" not in system],
 )
 def test_every_simulator_writes_both_layouts(system):
     for out in "data.npz", "folder":
@@ -154,7 +156,8 @@ def test_an_unnamed_truth_is_scored_only_in_a_known_order():
 
 def test_simulate_replaces_only_its_own_output():
     small = "simulate netsims --nodes 3 --frames 5 --trajectories"
-    np.savez("mine.npz", trajectories=np.arange(3))
+    sidec(f"{small} 6 --out ours.npz")
+    np.savez("mine.npz", **dict(np.load("ours.npz")) | {"graph": np.eye(3, k=1)})
     Path("notes.npz").write_text("mine")
     Path("theirs").mkdir()
     np.save("theirs/bold_valid_netsims3r1.npy", np.arange(3))

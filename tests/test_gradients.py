@@ -7,7 +7,6 @@ import pytest
 
 import simulators
 from benchmarks.gradients import minimise
-from sidec_jax import infer
 from sidec_jax.core import edge_scores
 
 pytestmark = pytest.mark.usefixtures("x64")
@@ -54,10 +53,12 @@ def test_a_missing_value_leaves_an_encoder_s_gradient_finite(chain):
     assert np.isfinite(slope) and slope != 0
 
 
-def test_the_core_s_scores_are_auto_s_with_its_extras_off(chain):
-    off = dict.fromkeys(["nonlinear", "same_step", "hubs", "weight_rows"], False)
-    expected = infer(chain, lags=1, conditioning="dense", pairwise=0, **off).scores
-    np.testing.assert_allclose(jax.jit(edge_scores)(chain[None, ..., None]), expected, rtol=1e-6)
+def test_the_core_needs_no_look_at_the_data_to_find_a_chain(chain):
+    scores = jax.jit(edge_scores)(chain[None, ..., None])
+    np.testing.assert_array_equal(1 - np.exp(-scores) > 0.5, CHAIN)
+    np.testing.assert_allclose(
+        jax.jit(edge_scores)((chain * [1e3, -2, 1e-3] + 5)[None, ..., None]), scores, atol=1e-5
+    )
 
 
 def test_training_through_the_kernel_finds_the_feature_that_carries_the_edges(chain, rng):

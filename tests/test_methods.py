@@ -6,8 +6,10 @@ import pytest
 from scipy import stats
 
 import sidec_jax
+from benchmarks.series import independent_series
 from sidec_jax import InputError, infer
 from sidec_jax.methods import METHODS, Evidence, Method, Prepared, configure, from_ranking, register
+from sidec_jax.stats.persistence import rows_per_independent_row
 
 CHAIN = np.array([[0, 1, 0], [0, 0, 1], [0, 0, 0]], bool)
 SMALL = sidec_jax.VdeSettings(width=8, learning_rate=3e-3, segments=1, segment_steps=100, pairs=1024)
@@ -29,10 +31,11 @@ def test_symmetric_methods_claim_no_direction(chain, method):
     assert not graph.directed[CHAIN].any() and graph.selected[CHAIN | CHAIN.T].all()
 
 
-def test_two_nodes_reduce_to_pearson(chain):
+def test_two_nodes_without_memory_reduce_to_pearson(rng):
+    chain = rng.normal(size=(5000, 2))
     expected = stats.pearsonr(chain[:-1, 1], chain[1:, 0])
     graph = infer(chain[:, :2], "lagged-pcor")
-    assert (graph.weights[1, 0], graph.p[1, 0]) == pytest.approx(tuple(expected), rel=1e-6)
+    assert (graph.weights[1, 0], graph.p[1, 0]) == pytest.approx(tuple(expected), rel=0.05)
 
 
 def test_features_are_averaged_and_the_kernels_agree(chain):
@@ -161,3 +164,18 @@ def test_a_method_s_traits_are_true(chain, name):
     )
     assert (graph.p is not None) == METHODS[name].traits.p_values
     assert np.allclose(graph.scores, graph.scores.T) != METHODS[name].traits.directed
+
+
+@pytest.mark.parametrize("memory", [0.95, 1.0])
+@pytest.mark.parametrize(
+    "method", ["sidec", "lagged-pcor", "pcor", "pearson", "semi-partial", "low-order", "distance"]
+)
+def test_correlations_select_next_to_nothing_among_independent_persistent_series(method, memory):
+    options = {"vde": SMALL} if method == "sidec" else {}
+    graphs = [infer(independent_series(seed, 10, 500, memory), method, **options) for seed in range(10)]
+    assert sum(not graph.selected.any() for graph in graphs) >= 8
+
+
+def test_the_allowance_for_autocorrelation_is_bartlett_s():
+    series = independent_series(0, 2, 50_000, 0.8)[..., None]
+    assert rows_per_independent_row(np.split(series, 50))[0, 0, 1] == pytest.approx(1.64 / 0.36, rel=0.05)

@@ -21,7 +21,7 @@ PROBE = """<iframe src="report.html" width="1000" height="800" onload="
   const page = this.contentDocument, all = query => [...page.querySelectorAll(query)];
   document.querySelector('pre').textContent = JSON.stringify({
     labels: all('#network text').map(text => [text.textContent, text.getBoundingClientRect()]),
-    cells: all('#edges .name').map(cell => cell.textContent),
+    cells: all('.edges .name').map(cell => cell.textContent),
     pictures: all('div > svg').map(svg => svg.getBoundingClientRect().width),
     scripts: all('script').length,
     requests: this.contentWindow.performance.getEntriesByType('resource').length,

@@ -1,56 +1,43 @@
 """The public data sets with known graphs, as found under one folder."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from sidec_jax.data.loading import load
-from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError
 from sidec_jax.results.metrics import scorable_truth
-
-
-class Problem(NamedTuple):
-    """One graph to recover. ``peer_lags`` is given to the peers, which cannot choose their own."""
-
-    dataset: str
-    data: Trajectories
-    truth: np.ndarray
-    peer_lags: int
-
-
-def _from_files(name: str, files: list[tuple[str, str]], peer_lags: int, folder: Path) -> list[Problem]:
-    loaded = [(load(folder / series), folder / truth) for series, truth in files]
-    return [Problem(name, data, scorable_truth(truth, data.names), peer_lags) for data, truth in loaded]
-
-
-def _subjects(folder: Path) -> list[Problem]:
-    (pooled,) = SETS["fmri-pooled"](folder)
-    return [
-        pooled._replace(dataset="fmri-single", data=replace(pooled.data, runs=[run]))
-        for run in pooled.data.runs
-    ]
-
+from sidec_jax.sweep.systems import Problem
 
 _DREAM4 = "dream4/insilico_size100_{}_timeseries.tsv", "dream4/DREAM4_GoldStandard_InSilico_Size100_{}.tsv"
+# Series and true graphs, as their owners publish them.
 FILES = {
-    "dream4": ([(_DREAM4[0].format(network), _DREAM4[1].format(network)) for network in range(1, 6)], 1),
-    "fmri-pooled": ([("fmri/sim3.mat", "fmri/sim3.mat")], 1),
-    "rivers": ([("rivers/rivers_ts_flood.csv", "rivers/truth.csv")], 3),
-    "finance": (
-        [("finance/random-rels_20_1_3_returns30007000_header.csv", "finance/random-rels_20_1_3.csv")],
-        3,
-    ),
-    "traffic": ([("traffic/los_speed.csv", "traffic/los_adj.csv")], 1),
-    "server": ([("it_monitoring/preprocessed_1.csv", "it_monitoring/structure.txt")], 1),
+    "dream4": [(_DREAM4[0].format(network), _DREAM4[1].format(network)) for network in range(1, 6)],
+    "rivers": [("rivers/rivers_ts_flood.csv", "rivers/truth.csv")],
+    "beeline": [("beeline/ExpressionData.csv", "beeline/GroundTruthNetwork.csv")],
 }
-SETS: dict[str, Callable[[Path], list[Problem]]] = {
-    name: partial(_from_files, name, files, lags) for name, (files, lags) in FILES.items()
-} | {"fmri-single": _subjects}
+
+
+def read_files(folder: Path, name: str) -> list[Problem]:
+    loaded = [(load(folder / series), folder / truth) for series, truth in FILES[name]]
+    return [Problem(data, scorable_truth(truth, data.names)) for data, truth in loaded]
+
+
+def read_suite(folder: Path) -> dict[str, list[Problem]]:
+    """By family, from files suite/FAMILY__CASE.npz that hold run0, run1 and so on, and truth."""
+    families = defaultdict(list)
+    for file in sorted((folder / "suite").glob("*__*.npz")):
+        with np.load(file) as arrays:
+            data = load(
+                [arrays[f"run{run}"] for run in range(sum(name.startswith("run") for name in arrays))]
+            )
+            families[file.stem.split("__")[0]].append(
+                Problem(data, scorable_truth(arrays["truth"], data.names))
+            )
+    if not families:
+        raise InputError(f"{folder / 'suite'} holds no FAMILY__CASE.npz files.")
+    return dict(families)
 
 
 def read_traffic(folder: Path, frames: int = 49) -> tuple[np.ndarray, np.ndarray]:

@@ -125,22 +125,25 @@ def notears() -> Iterator[Race]:
 
 _PEER = """
 import sys, sidec_jax
-from benchmarks.peers import pcmci
-pcmci(sidec_jax.load(sys.argv[1]), int(sys.argv[2]))
+from benchmarks.peers import Pcmci
+sidec_jax.infer(sys.argv[1], Pcmci(lags=int(sys.argv[2])))
 """
 
 
 def public(folder: Path) -> Iterator[Race]:
     """Our whole process also writes its report. Its first run starts from an empty compilation cache."""
-    for name in ("dream4", "rivers"):
-        problem, file = public_data.SETS[name](folder)[0], folder.resolve() / public_data.FILES[name][0][0][0]
-        theirs = seconds(partial(peers.pcmci, problem.data, problem.peer_lags))
+    for name, lags in ("dream4", 1), ("rivers", 3):
+        problem, file = (
+            public_data.read_files(folder, name)[0],
+            folder.resolve() / public_data.FILES[name][0][0],
+        )
+        theirs = seconds(partial(infer, problem.data, peers.Pcmci(lags=lags)))
         yield Race(f"infer, {name}", "PCMCI", timed(partial(infer, problem.data)), theirs, 100)
         with TemporaryDirectory() as scratch:
             ours = timed(
                 partial(_python, scratch, "-m", "sidec_jax", "infer", file, "--out", f"{scratch}/out")
             )
-            theirs = seconds(partial(_python, scratch, "-c", _PEER, file, problem.peer_lags))
+            theirs = seconds(partial(_python, scratch, "-c", _PEER, file, lags))
         yield Race(f"sidec infer, {name}", "a PCMCI process", ours, theirs, 5)
 
 

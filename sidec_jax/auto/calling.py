@@ -1,4 +1,4 @@
-"""Which edges to believe: significant at a false discovery rate, and not negligible in size."""
+"""From the judge's odds to probabilities, and from those to the edges to believe."""
 
 from typing import NamedTuple
 
@@ -7,95 +7,58 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from sidec_jax.stats.order import ranked
-from sidec_jax.stats.significance import false_discovery_q, fisher_log_p
+from sidec_jax.auto.judge.ruling import Ruling
+from sidec_jax.stats.significance import as_integers
 
-# In explained variance, so edges about seven times weaker than the strong ones around them.
-MINIMUM_EFFECT = 0.02
-STRONG = 0.15
-NEIGHBOUR_P = 0.01
-IMPUTED_LEAK = 0.5
+LIKELY = 0.5
+# Finite, so that gradients stay so.
+IMPOSSIBLE = -1e4
 
 
-class Tests(NamedTuple):
-    """One F test per pair, as ``[source, target]`` matrices.
+class Odds(NamedTuple):
+    """Log odds, ``[source, target]``: of that edge, and of an edge in either direction."""
 
-    Attributes:
-        effect: Explained over residual variance.
-        tested: The number of coefficients tested.
-        dof: The residual degrees of freedom.
-        inflation: How much larger than in theory the statistic is under the null.
-        eligible: Whether the pair is tested at all.
+    edge: Array
+    link: Array
+
+
+def log_odds(ruling: Ruling, allowed: Array) -> Odds:
+    """A pair's states that the user has ruled out pass their probability on to the others.
+
+    Outside what the judge has seen, odds above those of a random pair move towards them, in the same order.
     """
+    forward = jnp.where(allowed, ruling.one_way, IMPOSSIBLE)
+    both = jnp.where(allowed & allowed.T, ruling.both_ways, IMPOSSIBLE)
+    this_way = jnp.logaddexp(forward, both)
+    chance, doubt = -jnp.log(len(allowed) + 0 * forward[0, 0]), 1 + ruling.novelty.max()
 
-    effect: Array
-    tested: Array
-    dof: Array
-    inflation: Array
-    eligible: Array
+    def shrunk(odds: Array) -> Array:
+        return jnp.minimum(odds, chance + (odds - chance) / doubt)
+
+    return Odds(shrunk(this_way - jax.nn.softplus(forward.T)), shrunk(jnp.logaddexp(this_way, forward.T)))
 
 
-def call_edges(
-    lagged: Tests, same: Tests | None, lags: int, observed: Array, fdr: ArrayLike, min_effect: ArrayLike
-) -> tuple[Array, Array, Array, Array]:
-    """Returns ``selected``, ``directed``, p and q.
+def call_edges(odds: Odds, allowed: Array, fdr: ArrayLike) -> tuple[Array, Array, Array]:
+    """Returns ``selected``, ``directed`` and q.
 
-    Lagged and same-step tests form one Benjamini-Hochberg family. A same-step link stands for an edge of
-    unknown direction only where neither a lagged edge nor a common parent explains it.
+    A pair with no edge selected may still be surely linked. It is then selected both ways, as undirected.
     """
-    families = [Tests(*jnp.broadcast_arrays(*tests)) for tests in (lagged, same) if tests is not None]
-    both = jax.lax.stop_gradient(jax.tree.map(lambda *parts: jnp.stack(parts), *families))
-    p = _p_values(both)
-    effect = both.effect[0] * lagged.eligible
-    least = min_effect * _reference_effect(effect, lags) + _leak_past_imputed(effect, p[0], observed)
-    substantial = _may_reach(both, least)
-    counted = jnp.stack([lagged.eligible] if same is None else [lagged.eligible, jnp.triu(same.eligible)])
-    q = false_discovery_q(jnp.where(substantial, p, 1), counted)
-    selected = q[0] <= fdr
-    if same is None:
-        return selected, jnp.ones_like(selected), p[0], q[0]
-
-    large = substantial[1] & substantial[1].T & _may_reach(same, min_effect)
-    same_q = jnp.where(large, jnp.minimum(q[1], q[1].T), 1)
-    children = selected.astype(jnp.float32)
-    explained = selected | selected.T | (children.T @ children > 0)
-    undirected = (same_q <= fdr) & ~explained & lagged.eligible
-    return (
-        selected | undirected,
-        ~undirected,
-        jnp.where(undirected, p[1], p[0]),
-        jnp.where(undirected, same_q, q[0]),
-    )
+    q = expected_false_share(jax.nn.sigmoid(-odds.edge))
+    selected = q <= fdr
+    undecided = jnp.triu(~selected & ~selected.T & allowed & allowed.T)
+    link_q = expected_false_share(jnp.where(undecided, jax.nn.sigmoid(-odds.link), 1))
+    link_q = jnp.minimum(link_q, link_q.T)
+    undirected = link_q <= fdr
+    return selected | undirected, ~undirected, jnp.where(undirected, link_q, q)
 
 
-def _p_values(tests: Tests) -> Array:
-    statistic = tests.effect * tests.dof / (tests.tested * tests.inflation)
-    return jnp.where(tests.eligible, jnp.exp(fisher_log_p(statistic, tests.tested, tests.dof)), 1)
+def expected_false_share(doubt: Array) -> Array:
+    """q: the mean ``doubt``, or chance of being false, of all pairs that have no more of it than this one.
 
-
-def _reference_effect(effect: Array, lags: int) -> Array:
-    """The size of the edges that could leak into a pair, through coarse steps or measurement noise.
-
-    That is the largest of the target's strongest input, the pair's reverse, and a typical strong edge:
-    the median of the n strongest. Noisy neighbours let more through the longer the window is, so the
-    reference grows with the lags for a pair within two strong edges of each other.
+    A pair that is more likely false than true keeps its own doubt, so that many sure edges cannot carry it
+    in.
     """
-    typical = ranked(effect, True, jnp.array([effect.size - (len(effect) + 1) // 2]))[0]
-    reference = jnp.maximum(jnp.maximum(effect.max(axis=0), effect.T), typical)
-    if lags <= 2:
-        return reference
-    strong = effect > STRONG * reference
-    near = (strong | strong.T | jnp.eye(len(effect), dtype=bool)).astype(jnp.float32)
-    return reference * jnp.where(near @ near > 0, lags / 2, 1)
-
-
-def _leak_past_imputed(effect: Array, p: Array, observed: Array) -> Array:
-    """Where a node was not observed, its neighbours stand in for it and take over part of its effect."""
-    neighbours = jnp.minimum(p, p.T) < NEIGHBOUR_P
-    return IMPUTED_LEAK * (neighbours * (1 - observed)) @ effect
-
-
-def _may_reach(tests: Tests, least: ArrayLike) -> Array:
-    """False only if the effect is below ``least`` by two standard errors, so small samples lose no power."""
-    signal = jnp.sqrt(jnp.maximum(tests.effect * tests.dof - tests.tested, 0))
-    return signal + 2 >= jnp.sqrt(least * tests.dof)
+    bits = as_integers(doubt)
+    ordered = jax.lax.sort(bits.ravel(), is_stable=False)
+    means = jnp.cumsum(jax.lax.bitcast_convert_type(ordered, doubt.dtype)) / jnp.arange(1, doubt.size + 1)
+    return jnp.where(doubt < LIKELY, means[jnp.searchsorted(ordered, bits, side="right") - 1], doubt)

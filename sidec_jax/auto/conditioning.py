@@ -1,29 +1,19 @@
-"""Dense or sparse conditioning, and how far to trust either, judged by held-out forecasts."""
-
-from collections.abc import Callable
+"""On the host: whether the conditional test is given every node, or a few per target."""
 
 import numpy as np
 
 from sidec_jax.host.decisions import BY_USER, Decision
 from sidec_jax.host.errors import InputError
 from sidec_jax.stats.design import Design
-from sidec_jax.stats.folds import fold_of
 from sidec_jax.stats.linalg import RIDGE
-from sidec_jax.stats.regression import SampleRows, fit
-from sidec_jax.stats.sampling import FOLDS
-from sidec_jax.stats.selection import select
+from sidec_jax.stats.regression import SampleRows
 
 ROWS_PER_COEFFICIENT = 10
-SAMPLE_ROWS_PER_COEFFICIENT = 30
 # Variance inflation factors: a node is collinear if the others leave only a few rows' worth of its own.
 LEAST_COLLINEAR, ALWAYS_COLLINEAR, ROWS_WORTH = 100, 1e4, 20
 FAR = 4.0
-TRUSTED = 0.5
 ENOUGH_SPARE_ROWS = 1000
 MOST_PROBED = 1000
-
-# From sums of products over a share of the rows, to the matrix that turns rows into residuals.
-Fitter = Callable[[np.ndarray, float], np.ndarray]
 
 
 def variance_inflation(design: Design, frames: np.ndarray) -> np.ndarray:
@@ -50,12 +40,6 @@ def collinear_nodes(inflation: np.ndarray, total: float = np.inf) -> np.ndarray:
     return inflation > np.clip(total / ROWS_WORTH, LEAST_COLLINEAR, ALWAYS_COLLINEAR)
 
 
-def dense_loadings(rows: SampleRows, correlation: np.ndarray) -> np.ndarray:
-    past = slice(rows.predictors)
-    slopes = np.linalg.solve(correlation[past, past], correlation[past, rows.targets])
-    return np.vstack([-slopes, np.eye(len(rows.targets))])
-
-
 def is_deterministic(rows: SampleRows) -> bool:
     """Whether a linear map from the past leaves next to nothing to explain."""
     spare = len(rows.values) - rows.width
@@ -70,61 +54,18 @@ def is_deterministic(rows: SampleRows) -> bool:
 
 
 def choose_conditioning(
-    rows: SampleRows, total: float, allowed: np.ndarray, collinear: bool, wanted: str | None
-) -> tuple[Decision, float]:
-    """The conditioning, and the share of its in-sample gain that holds out of sample.
-
-    ``total`` is the number of rows in all the data.
-    """
-
-    def sparse(correlation: np.ndarray, share: float) -> np.ndarray:
-        return select(rows, allowed, correlation, share).loadings(rows)
-
-    ratio = total / rows.width
-    if wanted == "dense" and total < rows.width + ROWS_PER_COEFFICIENT:
-        raise InputError(f"Too few rows for dense conditioning: {total:.0f} for {rows.width} coefficients.")
-    if wanted == "sparse":
-        reason = BY_USER
-    elif collinear and not wanted:
-        reason = "Some nodes are collinear, and would hide each other's edges."
-    elif ratio < ROWS_PER_COEFFICIENT and not wanted:
-        reason = f"There are only {ratio:.1f} rows per coefficient of the full model."
-    elif rows.count < min(total / 3, SAMPLE_ROWS_PER_COEFFICIENT * rows.width):
-        # Held-out error on so small a part of the data would measure only the part's size.
-        return Decision("dense", BY_USER if wanted else f"There are {ratio:.0f} rows per coefficient."), 1.0
-    else:
-        trust = _trust(rows, total, lambda correlation, _: dense_loadings(rows, correlation))
-        reason = (
-            f"With {ratio:.0f} rows per coefficient, the full model keeps {trust:.0%} of its gain held out."
-        )
-        if wanted or trust >= TRUSTED / 2:
-            # Part of the full model's loss is only its many idle coefficients, which its tests allow for.
-            trust = trust if trust >= TRUSTED else max(trust, _trust(rows, total, sparse))
-            return Decision("dense", BY_USER if wanted else reason), trust
-    return Decision("sparse", reason), _trust(rows, total, sparse)
-
-
-def _trust(rows: SampleRows, total: float, fitter: Fitter) -> float:
-    """A model's held-out gain over each node's own past, as a share of its in-sample gain.
-
-    Folds are contiguous, so a relation that holds only in one stretch of time earns nothing.
-    """
-
-    def own_past(correlation: np.ndarray, share: float) -> np.ndarray:
-        return fit(rows, rows.own_columns(), correlation, share).loadings(rows)
-
-    inside, outside = np.zeros((2, 2, len(rows.targets)))
-    folds = fold_of(np.arange(len(rows.values)), len(rows.values), FOLDS)
-    for held in (rows.values[folds == fold] for fold in range(FOLDS)):
-        correlation = rows.correlation - held.T @ held
-        correlation[np.diag_indices_from(correlation)] += RIDGE
-        for place, model in enumerate([own_past, fitter]):
-            loadings = model(correlation, 1 - 1 / FOLDS)
-            inside[place] += np.sum(loadings * (correlation @ loadings), axis=0) / (FOLDS - 1)
-            outside[place] += np.sum((held @ loadings) ** 2, axis=0)
-    fitted, held_out = (
-        np.log((own + rows.floor) / (full + rows.floor)).mean() for own, full in (inside, outside)
+    rows: float, width: int, deterministic: bool, collinear: bool, wanted: str | None
+) -> Decision:
+    """Whether ``rows`` can bear a test that is given all ``width`` columns of the past."""
+    if wanted == "dense" and rows < width + ROWS_PER_COEFFICIENT:
+        raise InputError(f"Too few rows for dense conditioning: {rows:.0f} for {width} coefficients.")
+    if wanted:
+        return Decision(wanted, BY_USER)
+    if deterministic and rows > 2 * width:
+        return Decision("dense", "Without noise, even nodes that move alike can be told apart.")
+    if collinear:
+        return Decision("sparse", "Some nodes are collinear, and would hide each other's edges.")
+    enough = rows >= ROWS_PER_COEFFICIENT * width
+    return Decision(
+        "dense" if enough else "sparse", f"The full model has {rows / width:.1f} rows per coefficient."
     )
-    # Overfitting shrinks in proportion when the data is larger than the sample.
-    gain, overfit = (fitted + held_out) / 2, (fitted - held_out) / 2 * min(1, len(rows.values) / total)
-    return float(np.clip((gain - overfit) / (gain + overfit), 0, 1)) if gain > 0 else 0.0

@@ -1,35 +1,37 @@
-"""``make_plan``: every data-dependent choice of ``auto``, made on the host from a bounded sample."""
+"""``make_plan``: the choices of ``auto`` that change shapes, made on the host from a bounded sample."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sidec_jax.auto.budget import unaffordable
 from sidec_jax.auto.conditioning import (
-    TRUSTED,
     choose_conditioning,
     collinear_nodes,
     is_deterministic,
     variance_inflation,
 )
-from sidec_jax.auto.lag_order import choose_lags
-from sidec_jax.auto.orientation import orient
-from sidec_jax.auto.plan import Choices, Plan, SameStep
-from sidec_jax.auto.terms import dominant_terms, find_terms
+from sidec_jax.auto.plan import Choices, Lens, Plan
+from sidec_jax.auto.terms import find_terms
+from sidec_jax.auto.whitening import fit_whitening
+from sidec_jax.cleaning.repair import Repaired, Repairs
 from sidec_jax.data.runs import lengths
 from sidec_jax.host.decisions import BY_USER, Decision
+from sidec_jax.stats.design import Design, row_weights
 from sidec_jax.stats.lagged import require_rows
 from sidec_jax.stats.regression import SampleRows
 from sidec_jax.stats.sampling import end_to_end, sample_runs, scattered_frames
-from sidec_jax.stats.selection import conditioning_sets, select
+from sidec_jax.stats.selection import select
 from sidec_jax.stats.weighting import first_design
 
-DETERMINISTIC = Choices(
-    lags=1, conditioning="dense", nonlinear=False, same_step=False, pairwise=0, hubs=False
-)
+# The most columns (nodes times features) for each part. They are fixed, so no result depends on the machine.
+MOST_FOR_DELAYS, MOST_FOR_SURPRISES, MOST_FOR_BROAD = 256, 512, 1536
+MOST_LAGGED_COLUMNS = 2048
+LONGEST_DELAY = 48
+# Lags are taken while each has this many rows per feature, and the last and longest while it has more.
+LAGS, ROWS_PER_LAG = (2, 4, 8), 40
+ROWS_PER_COEFFICIENT_OF_LONGEST = 60
 
 
 class Planning(NamedTuple):
@@ -54,10 +56,9 @@ def make_plan(
         allowed: The edges that may exist, ``[source, target]``; by default all.
         frames: The number of frames in all the data, if ``runs`` is only a sample.
     """
-    choices = choices or Choices()
-    sample = sample_runs(runs)
+    choices, sample = choices or Choices(), sample_runs(runs)
     chunk = end_to_end(sample)
-    nodes = chunk.shape[2]
+    nodes, columns = chunk.shape[2], chunk[0, 0].size
     allowed = ~np.eye(nodes, dtype=bool) & (True if allowed is None else allowed)
     growth = (frames or lengths(runs).sum()) / sum(map(len, sample))
     require_rows(chunk, choices.lags or 1)
@@ -65,77 +66,110 @@ def make_plan(
     design, weighted = first_design(chunk, choices.weight_rows)
     design = replace(design, floor=np.float64(0 if choices.floor is False else design.floor))
     rows = SampleRows(design, chunk)
+    deterministic = is_deterministic(rows)
     # In explosive data one growing mode dominates every node, which is not what collinear means here.
     inflation = (
         np.ones(nodes) if design.weighting.decay > 2 else variance_inflation(design, scattered_frames(runs))
     )
-    collinear = collinear_nodes(inflation)
-    given = unaffordable(*design.origin.shape) | _as_decisions(choices, BY_USER)
-    if not collinear.any() and is_deterministic(rows):
-        given = _as_decisions(DETERMINISTIC, "One linear map explains the steps almost exactly.") | given
-    else:
-        collinear = collinear_nodes(inflation, len(rows.values) * growth)
+    collinear = collinear_nodes(inflation, np.inf if deterministic else len(rows.values) * growth)
 
-    # Terms come before lags, or long linear filters would stand in for them.
-    nonlinear, terms = given.get("nonlinear"), rows.terms
-    if nonlinear is None or nonlinear.value:
-        products, terms = find_terms(rows, select(rows, allowed), allowed, eager=nonlinear is not None)
-        design = replace(design, products=products)
-    lags = given.get("lags") or choose_lags(design, chunk, terms, allowed)
-    if lags.value > 1 or terms.size:
-        rows = SampleRows(design := replace(design, lags=int(lags.value)), chunk, terms)
-    if lags.value > 2 and terms.size and nonlinear is None:
-        terms = rows.terms = dominant_terms(rows, allowed)
-        if (terms < 0).all():
-            terms = terms[:, :0]
-            rows = SampleRows(design := replace(design, products=design.products[:0]), chunk)
-    found = int((terms >= 0).sum())
-    nonlinear = nonlinear or Decision(found > 0, f"{found} squares or products clearly improve a forecast.")
+    def unless(most: int, reason: str) -> Decision:
+        if deterministic:
+            return Decision(False, "One linear map explains the steps almost exactly.")
+        if columns > most:
+            return Decision(
+                False, f"There are {columns:,} columns, and memory and time allow it for {most:,}."
+            )
+        return Decision(True, reason)
 
-    conditioning, pairwise = given.get("conditioning"), given.get("pairwise")
-    if conditioning is None or pairwise is None or choices.conditioning:
-        total = len(rows.values) * growth
-        conditioning, trust = choose_conditioning(
-            rows, total, allowed, bool(collinear.any()), choices.conditioning
-        )
-        reason = (
-            f"The conditional model keeps {trust:.0%} of its gain held out; {TRUSTED:.0%} earns full trust."
-        )
-        pairwise = pairwise or Decision(round(max(0.0, TRUSTED - trust), 2), reason)
-
-    same_step = given.get(
-        "same_step", Decision(True, "It counts as far as it stands out from the median pair.")
+    surprises = unless(
+        MOST_FOR_SURPRISES, "Surprises show bursts, even couplings and direction within a step."
     )
-    hubs = given.get("hubs", Decision(True, "A source's other edges count as far as the evidence is noisy."))
-    model = cache(lambda: select(rows, allowed))
-    pairs = (allowed | allowed.T) & ~np.outer(collinear, collinear)
+    delays = unless(MOST_FOR_DELAYS, f"Delays of up to {LONGEST_DELAY} frames are searched.")
+    if choices.lags:
+        delays = Decision(False, "The user set the lags.")
+    elif delays.value and np.median(lengths(runs)) < 1.5 * LONGEST_DELAY:
+        delays = Decision(False, "The runs are too short for long delays.")
+    lags = (
+        Decision(int(choices.lags), BY_USER)
+        if choices.lags
+        else _choose_lags(design, chunk, growth, deterministic)
+    )
+
+    nonlinear, terms, products = unless(MOST_FOR_BROAD, ""), rows.terms, design.products
+    if choices.nonlinear or (choices.nonlinear is None and nonlinear.value):
+        products, terms = find_terms(rows, select(rows, allowed), allowed, eager=bool(choices.nonlinear))
+        found = int((terms >= 0).sum())
+        nonlinear = Decision(found > 0, f"{found} squares or products clearly improve a forecast.")
+
+    total = row_weights(design.weighting, chunk, lags.value).astype(bool).sum() * growth
+    conditioning = choose_conditioning(
+        total, columns * lags.value, deterministic, bool(collinear.any()), choices.conditioning
+    )
+    lens = Lens(
+        replace(design, lags=lags.value),
+        replace(design, products=products) if terms.size else None,
+        fit_whitening(chunk, lags.value) if surprises.value else None,
+        LONGEST_DELAY * delays.value,
+        np.float32,
+    )
+    broad = columns <= MOST_FOR_BROAD
     plan = Plan(
-        design=design,
-        sets=conditioning_sets(rows, model()) if conditioning.value == "sparse" else None,
-        terms=terms,
-        pairwise=np.float64(pairwise.value) if pairwise.value else None,
-        same_step=SameStep(pairs, orient(rows, model())) if same_step.value else None,
-        hubs=bool(hubs.value),
-        allowed=allowed,
-        observed=np.ones(nodes),
-        fitted=np.float64(1),
+        lens,
+        allowed,
+        np.ones(nodes),
+        np.float64(1),
+        terms=terms if terms.size else None,
+        dense=conditioning.value == "dense",
+        broad=broad,
+        same_step=choices.same_step is not False,
+        nonlinear=choices.nonlinear is not False,
     )
     decisions = {
         "lags": lags,
+        "long_delays": delays,
         "conditioning": conditioning,
-        "pairwise": pairwise,
         "nonlinear": nonlinear,
-        "same_step": same_step,
-        "hubs": hubs,
+        "same_step": Decision(
+            broad, "The judge weighs it." if broad else f"It is limited to {MOST_FOR_BROAD:,} columns."
+        ),
+        "surprises": surprises,
         "weight_rows": weighted,
-        "floor": given.get("floor", Decision(True, "No forecast counts as better than 99% of a step.")),
+        "floor": Decision(True, "No forecast counts as better than 99% of a step."),
     }
-    return Planning(plan, decisions, collinear)
+    given = {
+        name: Decision(value, BY_USER)
+        for name in decisions
+        if (value := getattr(choices, name, None)) is not None
+    }
+    return Planning(plan, decisions | given, collinear)
 
 
-def _as_decisions(choices: Choices, reason: str) -> dict[str, Decision]:
-    return {
-        name: Decision(np.asarray(value).item(), reason)
-        for name, value in vars(choices).items()
-        if value is not None
-    }
+def repairs_for(choices: Choices) -> Repairs:
+    """All of them, but for those that the user has turned off."""
+    despike = choices.despike is not False
+    return Repairs(interpolated=despike, wild=despike, drift=choices.detrend, missing=True)
+
+
+def with_repairs(plan: Plan, repaired: Repaired) -> Plan:
+    """The plan, told what the tests must allow for."""
+    return replace(plan, observed=repaired.observed, fitted=np.float64(repaired.fitted))
+
+
+def _choose_lags(design: Design, chunk: np.ndarray, growth: float, deterministic: bool) -> Decision:
+    """As many as the data can bear. The views look at the first lag alone too, so idle ones cost little."""
+    if deterministic:
+        return Decision(1, "One linear map explains the steps almost exactly.")
+    columns, features = design.origin.size, design.origin.shape[1]
+    chosen, first = 1, row_weights(design.weighting, chunk, 1).sum()
+    for lags in LAGS:
+        rows = row_weights(design.weighting, chunk, lags).sum()
+        needed = lags * (
+            ROWS_PER_COEFFICIENT_OF_LONGEST * columns if lags == LAGS[-1] else ROWS_PER_LAG * features
+        )
+        if rows * growth < needed or rows < 0.45 * first or lags * columns > MOST_LAGGED_COLUMNS:
+            break
+        chosen = lags
+    return Decision(
+        chosen, f"The most of 1, 2, 4 and {LAGS[-1]} that the rows, the gaps and the memory allow."
+    )

@@ -1,20 +1,16 @@
 """A small nonlinear basis: the squares and products of latest values that each target clearly needs."""
 
-from copy import copy
-
 import numpy as np
 
 from sidec_jax.stats.design import product_terms
-from sidec_jax.stats.regression import Model, SampleRows, fit
-from sidec_jax.stats.selection import padded, select
+from sidec_jax.stats.regression import Model, SampleRows
 
 CANDIDATE_PAIRS = 1024
 CANDIDATE_CELLS = 2**24
-MOST_TERMS = 8
+MOST_TERMS = 6
 MOST_PRODUCTS = 1024
 FALSE_TERM_RATE = 0.01
 LEAST_GAIN = 0.005
-DOMINANCE = 1.5
 
 
 def find_terms(
@@ -41,7 +37,8 @@ def find_terms(
 
     chosen: list[list[int]] = [[] for _ in range(rows.nodes)]
     active = np.arange(len(rows.targets))
-    for _ in range(min(MOST_TERMS, max(1, MOST_PRODUCTS // rows.nodes))):
+    slots = min(MOST_TERMS, max(1, MOST_PRODUCTS // rows.nodes))
+    for _ in range(slots):
         left = residual[:, active]
         explained = (basis.T @ left) ** 2
         gain = explained / (norms * ((left**2).sum(axis=0) + floor[active]))
@@ -60,27 +57,13 @@ def find_terms(
             residual[:, target] = outcome - given @ np.linalg.lstsq(given, outcome)[0]
 
     used = sorted({term for terms in chosen for term in terms})
-    products = np.zeros((-(-len(used) // 16) * 16, 2), int)
-    products[: len(used)] = pairs[used]
-    return products, padded([[used.index(term) for term in terms] for terms in chosen])
-
-
-def dominant_terms(rows: SampleRows, allowed: np.ndarray) -> np.ndarray:
-    """``rows.terms``, kept only for targets to which they matter more than all linear couplings do.
-
-    A need for many lags points to hidden state. A bystander's square then tells a little about that
-    state, and would earn the bystander an edge.
-    """
-    linear_rows = copy(rows)
-    linear_rows.terms = rows.terms[:, :0]
-    own, linear, full = (
-        fit(rows, linear_rows.own_columns()),
-        select(linear_rows, allowed),
-        select(rows, allowed),
+    # Padded to few sizes, so that similar data shares a compiled program.
+    products = np.zeros(
+        (min(rows.nodes * slots, 16 * 4 ** ((max(len(used), 1) - 1) // 16).bit_length()), 2), int
     )
-    coupling = np.log(own.residual / linear.residual)
-    margin = np.log(linear.residual / full.residual) - DOMINANCE * np.maximum(coupling, coupling.mean())
-    return np.where(margin.reshape(rows.nodes, -1).sum(axis=1, keepdims=True) > 0, rows.terms, -1)
+    products[: len(used)] = pairs[used]
+    terms = np.array([[*map(used.index, own), *[-1] * (slots - len(own))] for own in chosen])
+    return (products, terms) if used else (products[:0], terms[:, :0])
 
 
 def _candidates(rows: SampleRows, model: Model) -> np.ndarray:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import find_objects, label, median_filter
+from scipy.special import bdtrc
 
 from sidec_jax.data.runs import blocks
 
@@ -13,6 +14,8 @@ GAP = 4.0
 LONGEST_SPIKE = 3
 FEWEST_LARGEST = 8
 LARGEST_SHARE = 0.004
+# An answer is a step among this share of its column's largest.
+UNUSUAL_SHARE, LONGEST_ANSWER, FALSE_ANSWER_RATE = 0.02, 48, 0.05
 
 
 def spike_limits(sample: Sequence[np.ndarray]) -> np.ndarray:
@@ -21,7 +24,32 @@ def spike_limits(sample: Sequence[np.ndarray]) -> np.ndarray:
     rank = min(FEWEST_LARGEST + int(LARGEST_SHARE * len(steps)), len(steps))
     large = np.partition(steps, -rank, axis=0)[-rank]
     # In a column that seldom moves, rare events are the signal.
-    return np.where(np.count_nonzero(steps, axis=0) > 2 * rank, GAP * large, np.inf)
+    limits = np.where(np.count_nonzero(steps, axis=0) > 2 * rank, GAP * large, np.inf)
+    return np.where(_answered(steps, limits), np.inf, limits)
+
+
+def _answered(steps: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """The columns whose spikes another node answers, time and again after one delay, and those that answer.
+
+    Such spikes are real events, and the best evidence that the data holds.
+    """
+    sizes, features = steps.reshape(len(steps), -1), limits.shape[1]
+    spiking, real = sizes > limits.ravel(), np.zeros(limits.size, bool)
+    if not spiking.any():
+        return real.reshape(limits.shape)
+    unusual = np.pad(sizes > np.quantile(sizes, 1 - UNUSUAL_SHARE, axis=0), ((0, LONGEST_ANSWER), (0, 0)))
+    for column in np.flatnonzero(spiking.any(axis=0)):
+        frames = np.flatnonzero(spiking[:, column])
+        onsets = frames[np.diff(frames, prepend=-np.inf) > LONGEST_SPIKE]
+        after = unusual[onsets[:, None] + np.arange(LONGEST_ANSWER + 1)]
+        # A node that jumps in the same frame shares a fault of the logger.
+        answers = (after[:, 1:] & ~after[:, :1]).sum(axis=0).max(axis=0)
+        answers[column - column % features :][:features] = 0
+        chance = bdtrc(answers - 1, len(onsets), UNUSUAL_SHARE) * LONGEST_ANSWER * limits.size
+        answering = (chance < FALSE_ANSWER_RATE) & (2 * answers > len(onsets))
+        real |= answering
+        real[column] |= answering.any()
+    return real.reshape(limits.shape)
 
 
 def taming(runs: Sequence[np.ndarray], sample: Sequence[np.ndarray]) -> Callable[..., np.ndarray] | None:
@@ -50,7 +78,14 @@ def without_spikes(run: np.ndarray, limits: np.ndarray) -> np.ndarray:
         column = values[:, node, feature]
         seen = np.flatnonzero(~np.isnan(column))
         around = median_filter(column[seen], 2 * LONGEST_SPIKE + 1, mode="mirror")
-        column[seen[np.abs(column[seen] - around) > limits[node, feature]]] = np.nan
+        heights = np.abs(column[seen] - around)
+        far = heights > limits[node, feature]
+        steps = np.pad(np.abs(np.diff(np.where(far, around, column[seen]))), 2)
+        for (stretch,) in find_objects(label(far)[0]):
+            # A glitch ends at once. What swells or fades through further large steps is an event.
+            beside = max(steps[stretch.start], steps[stretch.stop + 2])
+            if GAP * beside < max(limits[node, feature], heights[stretch].min() / GAP):
+                column[seen[stretch]] = np.nan
     return values
 
 

@@ -18,16 +18,13 @@ FLAGS = (
     group(
         EDGES,
         fdr=(float, "The false discovery rate: 0.05."),
-        min_effect=(float, "The smallest effect to call, relative to strong edges."),
     )
     | group(
         "Overriding auto",
         lags=(int, "How many past frames to use."),
         conditioning=(str, "dense or sparse."),
-        pairwise=(float, "The pairwise test's share of the ranking."),
         nonlinear=(bool, "Look for squares and products."),
         same_step=(bool, "Use dependence within one step."),
-        hubs=(bool, "Favour sources with many strong edges."),
         weight_rows=(bool, "Weight down unusually large steps."),
         detrend=(bool, "Remove offsets, trends and cycles."),
         despike=(bool, "Treat wild values as missing."),
@@ -113,6 +110,8 @@ def infer(
             )
             report("Writing the results", None)
             graph.save(out, true)
+        if graph.verdict is not None:
+            print(graph.verdict.summary, *graph.verdict.limits.values(), "", sep="\n")
         print_findings(graph.notes, graph.problems)
         print_table(graph.to_frame().head(EDGES_SHOWN).dropna(axis=1))
         print(f"\n{graph.selected.sum()} edges selected. See {out / 'report.html'}.")

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 SIZES = group(
     "Size",
-    nodes=(int, "15 on a graph, 5 particles, 20 for lorenz96, or 10 in a DAG."),
-    trajectories=(int, "1,000, or 1 for lorenz96."),
-    frames=(int, "49, 1,000 for lorenz96, or 20 for a DAG."),
+    nodes=(int, "15 on a graph, 5 particles, 20 for lorenz96, 10 in a DAG, or 12 in a world."),
+    trajectories=(int, "1,000, or 1 for lorenz96 and most worlds."),
+    frames=(int, "49, 1,000 for lorenz96 and most worlds, or 20 for a DAG."),
 )
 OPTIONS = group(
     "The system",
@@ -37,7 +37,8 @@ def simulate(
         str,
         typer.Argument(
             help="springs, netsims, kuramoto, nri-springs, nri-kuramoto, charged, particles, lorenz96, "
-            "genes, slow-dag, fast-dag, or a data set such as VN_SP."
+            "genes, slow-dag, fast-dag, a data set such as VN_SP, or an awkward system: world, "
+            "or world-KIND for general, linear, genes, imaging, basin or control."
         ),
     ],
     out: Annotated[Path, option("A .npz file, or a folder for the DoSI layout.")],
@@ -92,6 +93,6 @@ def _run(system: "System", size: "Size", noise: float, seed: int) -> "Simulated"
         states = jax.jit(system.simulate, static_argnums=2)(state_key, structure, size)
         states = np.asarray(add_noise(noise_key, states, noise) if noise else states)
         graph = np.asarray(system.graph(structure))
-    if not np.isfinite(states).all():
+    if np.isinf(states).any() or np.isnan(states).all(axis=(0, 2, 3)).any():
         raise InputError("The state grew past the range of float64. Use fewer frames or a sparser graph.")
     return Simulated(states, graph, system.names or numbered(size.nodes))

@@ -106,17 +106,17 @@ class Trajectories:
             return self
         return replace(self, runs=derive(self.runs, lambda run: run[..., order]), feature_names=names)
 
-    def chunks(self, reach: int) -> Iterator[np.ndarray]:
+    def chunks(self, reach: int, frames: int | None = None) -> Iterator[np.ndarray]:
         """Equal ``(1, time, node, feature)`` float64 pieces that hold each span of ``reach`` steps once.
 
         Runs are laid end to end with ``reach`` gaps between them, which no row can bridge. Few piece
-        lengths exist, so data of a new length rarely needs a new compilation.
+        lengths exist, so data of a new length rarely needs a new compilation. ``frames`` fixes the length.
         """
         columns = self.nodes * self.features
         most = max(FEWEST_FRAMES, columns, CELLS_PER_CHUNK // columns)
         wanted = min(self.frames + reach * (len(self.runs) - 1), most)
         grain = max(256, 2 ** (wanted.bit_length() - 2))
-        shape = (reach + max(1, -(-wanted // grain)) * grain, self.nodes, self.features)
+        shape = (reach + (frames or max(1, -(-wanted // grain)) * grain), self.nodes, self.features)
         gap = np.full((reach, *shape[1:]), np.nan)
         chunk, filled = np.full(shape, np.nan), 0
         for rest in (part for run in self.runs for part in chain([gap], blocks(run))):

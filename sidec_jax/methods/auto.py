@@ -1,59 +1,49 @@
 """``auto`` on the host: plan, then run the compiled core."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
+from typing import Any
 
 import jax
 import numpy as np
 
-from sidec_jax.auto import Choices, accumulate, make_plan, weigh_evidence
-from sidec_jax.auto.calling import MINIMUM_EFFECT
+from sidec_jax.auto import Choices, make_plan, weigh_evidence
+from sidec_jax.auto.planner import repairs_for, with_repairs
+from sidec_jax.auto.sums import accumulate_continued
 from sidec_jax.cleaning.repair import Repairs
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.decisions import BY_USER, Decision
-from sidec_jax.host.errors import InputError, some
+from sidec_jax.host.errors import some
 from sidec_jax.host.limits import check_memory
 from sidec_jax.methods.contract import Context, Prepared, Traits, WithErrorRate
-from sidec_jax.results.evidence import Evidence
-
-# On a problem this narrow, optimising the machine code takes far longer than running it unoptimised.
-NARROW, FEW_NODES = 400, 128
-
-_weigh = jax.jit(weigh_evidence)
-_weigh_narrow = jax.jit(weigh_evidence, compiler_options={"xla_backend_optimization_level": 0})
+from sidec_jax.methods.verdict import make_verdict
+from sidec_jax.results.evidence import Arrays, Evidence
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(WithErrorRate, Choices):
-    """The default. Its options are those of ``Choices``, and ``min_effect``."""
-
-    min_effect: float = MINIMUM_EFFECT
+    """The default: views of every pair, and a trained judge. Its options are those of ``Choices``."""
 
     name = "auto"
-    traits = Traits(p_values=True, repairs=Repairs(True, True, None, True), across_hosts=True)
+    traits = Traits(p_values=True, repairs=repairs_for(Choices()), across_hosts=True)
 
     def __post_init__(self) -> None:
         WithErrorRate.__post_init__(self)
         Choices.__post_init__(self)
-        if not 0 <= self.min_effect <= 1:
-            raise InputError(f"min_effect must lie between 0 and 1, not {self.min_effect}.")
 
     def repairs(self) -> Repairs:
-        despike = self.despike is not False
-        return replace(self.traits.repairs, interpolated=despike, wild=despike, drift=self.detrend)
+        return repairs_for(self)
 
     def prepare(self, data: Trajectories, context: Context) -> Prepared:
         check_memory(data.frames, data.nodes, data.features, min(self.lags or 1, data.frames))
         context.report("Choosing a model", None)
-        choices = Choices(**{each.name: getattr(self, each.name) for each in fields(Choices)})
-        plan, decisions, collinear = make_plan(data.runs, choices, context.allowed)
-        plan = replace(plan, observed=context.repaired.observed, fitted=np.float64(context.repaired.fitted))
-        lags = plan.design.lags
-        narrow = plan.design.origin.size * lags <= NARROW and data.nodes <= FEW_NODES
-        weigh = _weigh_narrow if narrow and jax.default_backend() == "cpu" else _weigh
+        plan, decisions, collinear = make_plan(data.runs, self, context.allowed)
+        plan, reach = with_repairs(plan, context.repaired), plan.design.reach
 
         def apply(data: Trajectories) -> Evidence:
-            moments = context.moments(accumulate, data.chunks(lags), plan.design)
-            return Evidence(**weigh(plan, moments, self.fdr, self.min_effect)._asdict())
+            sums = context.moments(accumulate_continued, data.chunks(reach), plan.design)
+            weighed = jax.device_get(weigh_evidence(plan, sums, self.fdr))
+            arrays: dict[str, Any] = {each.name: getattr(weighed, each.name, None) for each in fields(Arrays)}
+            return Evidence(**arrays, verdict=make_verdict(weighed))
 
         decisions |= (
             dict.fromkeys(["despike", "detrend"], Decision(False, BY_USER)) | context.repaired.decisions
@@ -61,6 +51,4 @@ class Auto(WithErrorRate, Choices):
         record = {name: decision._asdict() for name, decision in decisions.items()}
         names = some(np.array(data.names, object)[collinear], most=50)
         problems = [f"Nearly collinear, so their edges may be swapped: {names}."] if collinear.any() else []
-        return Prepared(
-            apply, lags, {"fdr": self.fdr, "min_effect": self.min_effect, "choices": record}, problems
-        )
+        return Prepared(apply, reach, {"fdr": self.fdr, "choices": record}, problems)

@@ -16,7 +16,6 @@ from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.devices import my_share, stream_moments
 from sidec_jax.host.errors import InputError
 from sidec_jax.results.evidence import Evidence
-from sidec_jax.stats.moments import Moments
 from sidec_jax.terminal import Report
 from sidec_jax.vde.settings import VdeSettings
 
@@ -64,7 +63,7 @@ class Context:
     across_hosts: bool
     report: Report
 
-    def moments(self, function: Callable[..., Moments], chunks: Iterable[Any], *arguments: Any) -> Moments:
+    def moments(self, function: Callable[..., Any], chunks: Iterable[Any], *arguments: Any) -> Any:
         """``stream_moments``, shared among the hosts if asked. An empty chunk keeps an idle one in step."""
         if self.across_hosts:
             first = next(chunks := iter(chunks))

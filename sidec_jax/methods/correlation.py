@@ -21,12 +21,15 @@ from sidec_jax.pcor.pairs import (
 from sidec_jax.pcor.shifted import KERNELS
 from sidec_jax.results.evidence import Evidence
 from sidec_jax.stats.lagged import complete_rows
+from sidec_jax.stats.persistence import rows_per_independent_row
 from sidec_jax.stats.sampling import sample_runs
 from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
 
 SPARE_ROWS = 3
 MOST_LOW_ORDER_NODES = 400
 DISTANCE_FRAMES = 2000
+# Whole runs are taken until about this many frames show the autocorrelations.
+PERSISTENCE_FRAMES = 4096
 SYMMETRIC = Traits(directed=False, p_values=True, across_hosts=True)
 
 _moments = cache(lambda lag: partial(channel_moments, lag=lag))
@@ -58,9 +61,14 @@ class Pcor(WithErrorRate):
         involved = int(min(data.nodes, self.involved))
         _require_rows(sum(complete_rows(run, self.shift) for run in data.runs), involved)
 
+        sample = sample_runs(data.runs)
+        sample = sample[:: max(1, sum(map(len, sample)) // PERSISTENCE_FRAMES)]
+        encoded = np.asarray(channels(np.concatenate(sample)[None]))[0]
+        inflation = rows_per_independent_row(np.split(encoded, np.cumsum(list(map(len, sample)))[:-1]))
+
         def apply(data: Trajectories) -> Evidence:
             moments = context.moments(_moments(self.shift), map(channels, data.chunks(self.shift)))
-            dof = max(float(moments.rows.min()) - involved, 1)
+            dof = np.maximum((float(moments.rows.min()) - involved + 2) / inflation - 2, 1)
             found = _evidence(_correlations(moments, self.kind), dof, context.allowed, self.fdr)
             return _with_timing(found, self.shift)
 
@@ -183,7 +191,8 @@ class Distance(WithErrorRate):
             frames = frames[~np.isnan(frames).any(axis=(1, 2))]
             _require_rows(len(frames), 2)
             spread = np.linspace(0, len(frames) - 1, min(len(frames), DISTANCE_FRAMES)).astype(int)
-            return _with_timing(_distance(frames[spread], context.allowed, self.fdr), 0)
+            inflation = rows_per_independent_row([frames[spread]])
+            return _with_timing(_distance(frames[spread], inflation, context.allowed, self.fdr), 0)
 
         return Prepared(apply, 0, {"fdr": self.fdr, "most_frames": DISTANCE_FRAMES})
 

@@ -41,18 +41,23 @@ def channel_correlations(moments: Moments, kind: str) -> Array:
     return jax.vmap(CORRELATIONS[kind])(moments)
 
 
-def pair_evidence(r: Array, dof: ArrayLike, allowed: Array, fdr: ArrayLike) -> PairEvidence:
-    """Summarise ``(channel, source, target)`` correlations. The strongest pays a Bonferroni factor."""
+def pair_evidence(r: Array, dof: Array, allowed: Array, fdr: ArrayLike) -> PairEvidence:
+    """Summarise correlations, given their effective degrees of freedom, both ``(channel, source, target)``.
+
+    The most significant channel gives p, and pays a Bonferroni factor.
+    """
     allowed = without_diagonal(allowed)
     strongest = jnp.take_along_axis(r, jnp.abs(r).argmax(axis=0)[None], axis=0)[0] * allowed
-    p = jnp.minimum(len(r) * pcor_significance(strongest, dof).p, 1)
+    p = jnp.minimum(len(r) * pcor_significance(r * allowed, dof).p.min(axis=0), 1)
     q = false_discovery_q(p, allowed)
     return PairEvidence(jnp.abs(r).mean(axis=0) * allowed, q <= fdr, strongest, p, q)
 
 
-def distance_evidence(frames: Array, allowed: Array, fdr: ArrayLike) -> PairEvidence:
+def distance_evidence(frames: Array, inflation: Array, allowed: Array, fdr: ArrayLike) -> PairEvidence:
     """The same for distance correlations of ``(frame, node, channel)`` values, which have no sign."""
     r, statistic = jax.vmap(distance_correlation, in_axes=-1)(frames)
-    p = jnp.minimum(len(r) * jax.scipy.special.erfc(jnp.sqrt(jnp.abs(statistic).max(axis=0) / 2)), 1)
+    p = jnp.minimum(
+        len(r) * jax.scipy.special.erfc(jnp.sqrt(jnp.abs(statistic / inflation).max(axis=0) / 2)), 1
+    )
     q = false_discovery_q(p, allowed)
     return PairEvidence(r.mean(axis=0) * allowed, q <= fdr, None, p, q)

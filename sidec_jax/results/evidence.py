@@ -7,13 +7,14 @@ from typing import Any, Literal
 import numpy as np
 
 from sidec_jax.host.errors import InputError
+from sidec_jax.results.verdict import Verdict
 
 PAIR = ("source", "target")
 
 
-def _about(*axes: str, untested: Any = 0, signed: bool = False) -> dict[str, Any]:
+def _about(*axes: str, untested: Any = 0, signed: bool = False, kind: type | None = None) -> dict[str, Any]:
     """``signed`` marks an array that changes with its nodes' signs, and perhaps with their units."""
-    return {"axes": axes, "untested": untested, "signed": signed}
+    return {"axes": axes, "untested": untested, "signed": signed, "kind": kind}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,13 +22,14 @@ class Arrays:
     """What is known of every ordered pair of nodes. An array that a method does not give is ``None``.
 
     Attributes:
-        scores: ``(source, target)``, like the next seven. Higher means more likely an edge. Finite.
+        scores: ``(source, target)``, like the next eight. Higher means more likely an edge. Finite.
         selected: The edges that the method calls.
         directed: False where the evidence does not tell the direction.
         weights: The signed size of the effect.
         lags: The delay of the effect, in frames.
         p: The p-value.
         q: The lowest false discovery rate at which the edge would be called.
+        probability: That the edge is real and direct.
         stability: The share of bootstrap resamplings that select the edge, if any were asked for.
         lag_weights: ``(lag, source, target)``. Lag 0 is the same step.
         times: Of a method with a graph per time, like the next four: the first frame of each graph.
@@ -38,19 +40,20 @@ class Arrays:
         type_probabilities: Of a method with a graph per trajectory, ``(trajectory, type, source, target)``.
     """
 
-    scores: np.ndarray = field(metadata=_about(*PAIR))
-    selected: np.ndarray = field(metadata=_about(*PAIR))
-    directed: np.ndarray = field(metadata=_about(*PAIR, untested=True))
+    scores: np.ndarray = field(metadata=_about(*PAIR, kind=float))
+    selected: np.ndarray = field(metadata=_about(*PAIR, kind=bool))
+    directed: np.ndarray = field(metadata=_about(*PAIR, untested=True, kind=bool))
     weights: np.ndarray | None = field(default=None, metadata=_about(*PAIR, signed=True))
     lags: np.ndarray | None = field(default=None, metadata=_about(*PAIR))
     p: np.ndarray | None = field(default=None, metadata=_about(*PAIR, untested=1))
     q: np.ndarray | None = field(default=None, metadata=_about(*PAIR, untested=1))
     stability: np.ndarray | None = field(default=None, metadata=_about(*PAIR))
+    probability: np.ndarray | None = field(default=None, metadata=_about(*PAIR))
     lag_weights: np.ndarray | None = field(default=None, metadata=_about("lag", *PAIR, signed=True))
     times: np.ndarray | None = field(default=None, metadata=_about("time"))
     offsets: np.ndarray | None = field(default=None, metadata=_about("trajectory"))
     scores_over_time: np.ndarray | None = field(default=None, metadata=_about("time", *PAIR))
-    selected_over_time: np.ndarray | None = field(default=None, metadata=_about("time", *PAIR))
+    selected_over_time: np.ndarray | None = field(default=None, metadata=_about("time", *PAIR, kind=bool))
     weights_over_time: np.ndarray | None = field(
         default=None, metadata=_about("time", "lag", *PAIR, signed=True)
     )
@@ -82,9 +85,11 @@ class Evidence(Arrays):
 
     Attributes:
         weight_unit: "none" for correlations, or "target per source" for regression coefficients.
+        verdict: How far the data can be believed, if the method can tell.
     """
 
     weight_unit: Literal["none", "target per source"] = "none"
+    verdict: Verdict | None = None
 
 
 def off_diagonal(matrix: np.ndarray) -> np.ndarray:

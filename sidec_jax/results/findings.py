@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sidec_jax.results.evidence import Arrays
+from sidec_jax.results.verdict import Verdict
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -39,6 +40,8 @@ class Findings(Arrays, _Nodes):
         notes: How the data was read.
         problems: What was wrong with it, and what was done about that.
         model: What the method trained, if it is of use for other data: a ``VdeModel`` or ``RelationalModel``.
+        verdict: From ``auto``: how much the data can show, what limits it, and whether it is unlike any it
+            knows.
     """
 
     method: str = ""
@@ -47,6 +50,7 @@ class Findings(Arrays, _Nodes):
     notes: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
     model: Any = None
+    verdict: Verdict | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """Every ordered pair, best first."""
@@ -56,8 +60,9 @@ class Findings(Arrays, _Nodes):
         for column, attribute in COLUMNS.items():
             matrix = getattr(self, attribute)
             frame[column] = np.nan if matrix is None else matrix[source, target]
-        if self.stability is not None:
-            frame["stability"] = self.stability[source, target]
+        for column in "probability", "stability":
+            if (matrix := getattr(self, column)) is not None:
+                frame[column] = matrix[source, target]
         if self.times is not None and self.selected_over_time is not None:
             changes = np.diff(self.selected_over_time[:, source, target].T.astype(int), prepend=0)
             for column, sign in [("appears", 1), ("disappears", -1)]:

@@ -16,6 +16,7 @@ from sidec_jax.host.files import staged
 from sidec_jax.results.edge_table import write_csv
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.metrics import score
+from sidec_jax.results.verdict import Verdict
 
 FILES = ("edges.csv", "graph.graphml", "graph.npz", "run.json", "report.html")
 
@@ -46,6 +47,8 @@ def save(graph: Findings, folder: Path, truth: np.ndarray | None) -> None:
     record |= {name: value for name, value in vars(graph).items() if name not in arrays and value is not None}
     if graph.model is not None:
         record["model"] = graph.model.file
+    if graph.verdict is not None:
+        record["verdict"] = asdict(graph.verdict)
     if truth is not None:
         record["metrics"] = {
             name: None if np.isnan(value) else value for name, value in asdict(score(graph, truth)).items()
@@ -57,7 +60,7 @@ def save(graph: Findings, folder: Path, truth: np.ndarray | None) -> None:
         if graph.model is not None:
             graph.model.save(scratch / graph.model.file)
         (scratch / "run.json").write_text(
-            json.dumps(record, indent=1, default=np.generic.item) + "\n", "utf-8"
+            json.dumps(record, indent=1, default=lambda array: array.tolist()) + "\n", "utf-8"
         )
         (scratch / "report.html").write_text(render(graph, truth, "report.html"), "utf-8")
 
@@ -70,6 +73,7 @@ def load(folder: Path) -> Findings:
         try:
             fields = {name: record[name] for name in ("method", "settings", "provenance")}
             fields |= {name: tuple(record[name]) for name in ("names", "notes", "problems")}
+            fields["verdict"] = Verdict(**record["verdict"]) if "verdict" in record else None
             graph = Findings(**matrices, **fields, model=model)
         except (KeyError, TypeError) as error:
             raise InputError(f"The saved graph is incomplete: {error}.") from None

@@ -126,24 +126,6 @@ def involves(term_owners: Array) -> Array:
     return (term_owners[:, None] == jnp.arange(len(term_owners))[:, None, None]).any(axis=-1)
 
 
-@jax.default_matmul_precision("highest")
-def residual_covariance(correlation: Array, regression: Regression, outputs: Array, present: Array) -> Array:
-    """The covariance between all targets' residuals, on the scale of ``correlation``.
-
-    ``present`` marks the slots that hold a product term, ``(target, term)``.
-    """
-    (nodes, width, _), terms = regression.slopes.shape, present.shape[1]
-    features = outputs.shape[1] - terms
-    mix = jnp.broadcast_to(jnp.eye(features, dtype=correlation.dtype), (nodes, features, features))
-    if terms:
-        mix = jnp.concatenate([-_term_slopes(regression.residual, present), mix], axis=1)
-    loadings = jnp.zeros((nodes, len(correlation), features), correlation.dtype)
-    loadings = loadings.at[:, :width].set(-regression.slopes @ mix)
-    loadings = loadings.at[jnp.arange(nodes)[:, None], outputs].add(mix)
-    loadings = loadings.transpose(1, 0, 2).reshape(len(correlation), -1)
-    return loadings.T @ correlation @ loadings
-
-
 def _term_slopes(covariance: Array, used: Array) -> Array:
     terms = used.shape[-1]
     identity = jnp.eye(terms, dtype=covariance.dtype)

@@ -7,12 +7,9 @@ from the array it is given.
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import chex
 import jax
-from jax import Array
 
 from sidec_jax.stats.lagged import lagged
-from sidec_jax.stats.moments import Moments, row_moments
 
 # A NumPy array on the host, a JAX array once traced.
 AnyArray = Any
@@ -55,12 +52,6 @@ class Design:
     weighting: Weighting
     products: AnyArray
     floor: AnyArray = INCREMENT_FLOOR
-
-
-def accumulate(design: Design, chunk: Array) -> Moments:
-    """The moments of a ``(trajectory, time, node, feature)`` chunk. NaN removes the rows it touches."""
-    chex.assert_shape(chunk, (None, None, *design.origin.shape))
-    return row_moments(*design_rows(design, chunk))
 
 
 def design_rows(design: Design, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:

@@ -1,7 +1,8 @@
 """Weighted means and centred sums of products, which merge across chunks, runs and devices."""
 
 from functools import reduce
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
 import chex
 import jax
@@ -10,6 +11,7 @@ from jax import Array
 
 from sidec_jax.stats.lagged import lagged
 
+Tree = TypeVar("Tree")
 # Below this width, one product is faster than the smaller ones that would exploit its symmetry.
 SMALLEST_SPLIT = 400
 ROWS_PER_BLOCK = 1024
@@ -82,8 +84,15 @@ def _gram(columns: Array) -> Array:
     return jnp.block([[_gram(upper), cross], [cross.T, _gram(lower)]])
 
 
-def merge(first: Moments, second: Moments) -> Moments:
-    """The moments of both sets of rows. Sums stay centred, so a large offset costs no accuracy."""
+def merge(first: Tree, second: Tree) -> Tree:
+    """The moments of both sets of rows. In a pytree of ``Moments``, any other array is a plain sum."""
+    return jax.tree.map(_merge_one, first, second, is_leaf=lambda part: isinstance(part, Moments))
+
+
+def _merge_one(first: Any, second: Any) -> Any:
+    """Moments stay centred, so a large offset costs no accuracy."""
+    if not isinstance(first, Moments):
+        return first + second
     weight = first.weight + second.weight
     share = second.weight / positive_or_one(weight)
     gap = second.mean - first.mean
@@ -97,9 +106,10 @@ def merge(first: Moments, second: Moments) -> Moments:
 
 
 @jax.jit
-def merge_stacked(moments: Moments) -> Moments:
+def merge_stacked(moments: Tree) -> Tree:
     """Merge along the first axis."""
-    return reduce(merge, (Moments(*part) for part in zip(*moments, strict=True)))
+    count = len(jax.tree.leaves(moments)[0])
+    return reduce(merge, (jax.tree.map(itemgetter(place), moments) for place in range(count)))
 
 
 def lagged_moments(series: Array, lag: int = 1, weights: Array | None = None) -> Moments:

@@ -1,4 +1,4 @@
-"""Forward selection of single columns, for all targets at once, from a correlation matrix."""
+"""Forward selection on the host, where shapes change with every call. ``stepwise.py`` is compiled."""
 
 import numpy as np
 
@@ -89,21 +89,3 @@ def _forward(
         variance = np.maximum(variance - factor[:, step] ** 2, RIDGE / 2)
         residual = residual - reached**2
     return chosen
-
-
-def conditioning_sets(rows: SampleRows, model: Model) -> np.ndarray:
-    """The target, then the nodes that own its selected columns, strongest first: ``(target, slot)``."""
-    capacity = 1 + int(np.clip(rows.count // (ROWS_PER_COLUMN / 2 * rows.block), 1, MOST_COLUMNS))
-    columns, statistics = (part.reshape(rows.nodes, -1) for part in model.selected(rows))
-    owners, order = columns // rows.block, np.argsort(-statistics, axis=1, kind="stable")
-    members = [
-        list(dict.fromkeys([target, *ranked[ranked >= 0]]))[:capacity]
-        for target, ranked in enumerate(np.take_along_axis(owners, order, axis=1))
-    ]
-    return padded(members)
-
-
-def padded(lists: list[list[int]]) -> np.ndarray:
-    """Pad with -1 to a multiple of four, so that similar data shares a compiled kernel."""
-    slots = -(-max(map(len, lists)) // 4) * 4
-    return np.array([items + [-1] * (slots - len(items)) for items in lists], int).reshape(len(lists), slots)

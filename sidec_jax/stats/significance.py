@@ -11,11 +11,7 @@ from jax import Array
 from jax.scipy.special import gammaln
 from jax.typing import ArrayLike
 
-from sidec_jax.stats.order import as_integers, quantiles
-
 FRACTION_TERMS = 40
-# An empirical null counts this many imaginary null pairs, so that a few nodes keep the theoretical one.
-PRIOR_NULL_PAIRS = 24
 
 
 class Significance(NamedTuple):
@@ -62,13 +58,11 @@ def _log_beta_tail(a: Array, b: Array, odds: Array) -> Array:
     return -a * jnp.log1p(odds) - b * jnp.log1p(1 / odds) - jnp.log(a * fraction) - log_beta
 
 
-def null_inflation(statistic: Array, tested: ArrayLike, eligible: Array) -> Array:
-    """How many times larger than chi-squared the median eligible statistic is; at least one."""
-    ratios, eligible = jnp.broadcast_arrays(statistic / (tested * (1 - 2 / (9 * tested)) ** 3), eligible)
-    ratios, eligible = (
-        jnp.pad(each.ravel(), (0, PRIOR_NULL_PAIRS), constant_values=1) for each in (ratios, eligible)
+def as_integers(values: Array) -> Array:
+    """Floats that are not negative order as their bit patterns do, which XLA sorts far faster."""
+    return jax.lax.bitcast_convert_type(
+        jnp.abs(jax.lax.stop_gradient(values)), f"int{8 * values.dtype.itemsize}"
     )
-    return jnp.maximum(quantiles(ratios, eligible, [0.5])[0], 1)
 
 
 def false_discovery_q(p: Array, tested: Array) -> Array:

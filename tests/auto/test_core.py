@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -15,19 +17,20 @@ pytestmark = pytest.mark.usefixtures("x64")
 
 def scorer(runs, **choices):
     plan = make_plan(runs, Choices(**choices)).plan
+    plan = replace(plan, design=replace(plan.design, dtype=None))  # all in float64, for finite differences
     return lambda chunk: weigh_evidence(plan, accumulate(plan.design, chunk)).scores
 
 
 def test_the_core_is_what_infer_runs_and_works_under_vmap(chain):
     chunk = chain[None, ..., None]
     scores = jax.jit(jax.vmap(scorer(chunk)))(np.stack([chunk, chunk[:, ::-1]]))
-    np.testing.assert_allclose(scores[0], infer(chain).scores, rtol=1e-8)
+    np.testing.assert_allclose(scores[0], infer(chain).scores, rtol=1e-3)
     assert scores[1, 1, 0] > scores[1, 0, 1]
 
 
 def test_gradients_match_finite_differences_and_survive_degenerate_data(chain):
     chunk = jnp.asarray(chain[None, :100, :, None])
-    scores = scorer(np.asarray(chunk), conditioning="sparse", pairwise=0.3, lags=2)
+    scores = scorer(np.asarray(chunk), conditioning="sparse", lags=2)
     total = jax.jit(lambda values: jnp.sum(scores(values) * jnp.arange(9).reshape(3, 3)))
     check_grads(total, (chunk,), order=1, modes=["rev"], eps=1e-6)
     degenerate = chunk.at[:, :, 0].set(1.0).at[:, 1:, 2].set(chunk[:, :-1, 1]).at[:, 50].set(jnp.nan)
@@ -51,21 +54,11 @@ def test_forward_selection_matches_brute_force(autoregression, rng):
             )
 
 
-def test_the_plan_drops_what_its_memory_budget_cannot_hold_unless_asked(chain, monkeypatch):
-    monkeypatch.setattr("sidec_jax.auto.budget.BUDGET_GIB", 0)
-    plan, decisions, _ = make_plan([chain[..., None]], Choices(nonlinear=True))
-    assert plan.same_step is None and "budget" in decisions["same_step"].reason
-    assert decisions["nonlinear"].value
-
-
-@pytest.mark.parametrize(
-    ("memory", "lag", "source", "expected"), [(0.5, 1, 0, 1), (0, 6, 0, 6), (0.95, 5, 0, 5), (0, 4, 1, 4)]
-)
-def test_the_cheap_look_at_wide_data_misses_no_delay(
-    autoregression, monkeypatch, memory, lag, source, expected
-):
-    coefficients = np.zeros((6, 5, 5))
-    coefficients[0], coefficients[lag - 1, source, 1] = memory * np.eye(5), 0.4
-    monkeypatch.setattr("sidec_jax.auto.lag_order.CHEAP_PRODUCTS", 0)
-    lags = make_plan([autoregression(coefficients, 1500)[..., None]]).decisions["lags"]
-    assert lags.value == expected and ("second lag adds nothing" in lags.reason) == (expected == 1)
+def test_wide_data_gets_fewer_views_and_each_pair_is_judged_alone(autoregression, monkeypatch):
+    truth = np.eye(14, k=1, dtype=bool)
+    for limit in "DELAYS", "SURPRISES", "BROAD":
+        monkeypatch.setattr(f"sidec_jax.auto.planner.MOST_FOR_{limit}", 10)
+    monkeypatch.setattr("sidec_jax.auto.judge.ruling.MOST_NODES_AT_ONCE", 10)
+    graph = infer(autoregression(0.4 * np.eye(14) + 0.4 * truth, 2000))
+    assert "14 columns" in graph.settings["choices"]["long_delays"]["reason"]
+    np.testing.assert_array_equal(graph.selected, truth)

@@ -49,23 +49,25 @@ def test_each_edge_gets_its_own_lag_and_sign(autoregression):
     coefficients[3, 0, 1], coefficients[1, 1, 2] = -0.4, 0.4
     graph = infer(autoregression(coefficients, 2000))
     assert np.argwhere(graph.selected).tolist() == [[0, 1], [1, 2]]
-    assert (chosen(graph)["lags"], graph.lags[0, 1], graph.lags[1, 2]) == (4, 4, 2)
+    assert (graph.lags[0, 1], graph.lags[1, 2]) == (4, 2)
     assert graph.weights[0, 1] < 0 < graph.weights[1, 2]
 
 
-def test_a_same_step_edge_is_undirected_but_ranked_by_its_noise(rng):
-    series = rng.exponential(size=(2000, 3))
-    series[:, 0] -= 0.6 * series[:, 2]
-    graph = infer(series)
-    assert np.argwhere(graph.selected).tolist() == np.argwhere(~graph.directed).tolist() == [[0, 2], [2, 0]]
-    assert graph.lags[2, 0] == 0 and graph.weights[2, 0] < 0 and graph.scores[2, 0] > 1.5 * graph.scores[0, 2]
+@pytest.mark.parametrize("noise", ["exponential", "normal"])
+def test_a_same_step_edge_has_a_direction_only_if_its_noise_shows_one(rng, noise):
+    series = getattr(rng, noise)(size=(2000, 10))
+    series[:, ::2] -= 0.6 * series[:, 1::2]
+    graph, truth = infer(series), np.kron(np.eye(5), [[0, 0], [1, 0]]) > 0
+    np.testing.assert_array_equal(graph.selected, truth if noise == "exponential" else truth | truth.T)
+    assert (graph.directed[truth] == (noise == "exponential")).all()
+    assert (graph.lags[truth] == 0).all() and (graph.weights[truth] < 0).all()
     assert not infer(series, same_step=False).selected.any()
 
 
 def test_overrides_are_obeyed_and_recorded(chain):
-    wanted = {"lags": 2, "conditioning": "sparse", "pairwise": 0.3, "hubs": False, "detrend": False}
+    wanted = {"lags": 2, "conditioning": "sparse", "detrend": False}
     wanted |= {"nonlinear": False, "same_step": False, "weight_rows": False, "despike": False, "floor": False}
     graph = infer(chain, **wanted)
-    assert chosen(graph) == wanted
-    assert {choice["reason"] for choice in graph.settings["choices"].values()} == {"Set by the user."}
+    assert chosen(graph).items() >= wanted.items() and not chosen(graph)["long_delays"]
+    assert {graph.settings["choices"][name]["reason"] for name in wanted} == {"Set by the user."}
     assert np.argwhere(graph.selected).tolist() == [[0, 1], [1, 2]]

@@ -121,3 +121,11 @@ def test_a_stretch_filled_by_interpolation():
     series = SERIES.copy()
     series[500:800] = np.linspace(series[500], series[799], 300)
     assert_recovers(infer(series))
+
+
+def test_spikes_that_another_node_answers_are_events_and_not_wild_values(rng):
+    series = rng.normal(size=(1000, 3))
+    series[[100, 350, 600, 900], 0] += 300
+    series[[200, 450, 800], 2] += 300
+    series[5:, 1] += 0.1 * series[:-5, 0]
+    assert "3 wild values were treated as missing, in '2'." in infer(series).problems

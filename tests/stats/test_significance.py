@@ -2,12 +2,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 from sidec_jax.pcor import false_discovery_q, fisher_log_p, pcor_significance
-from sidec_jax.stats.order import quantiles
 
 pytestmark = pytest.mark.usefixtures("x64")
 significance, fisher = jax.jit(pcor_significance), jax.jit(fisher_log_p)
@@ -52,11 +49,3 @@ def test_q_values_match_scipy(rng):
     q = np.asarray(false_discovery_q(p, tested))
     np.testing.assert_allclose(q[tested], stats.false_discovery_control(p[tested]))
     assert (np.diag(q) == 1).all()
-
-
-@given(st.integers(0, 1000), st.sampled_from([np.float32, np.float64]))
-def test_quantiles_are_numpy_s_with_ties_and_zeros(seed, dtype):
-    rng = np.random.default_rng(seed)
-    values, where = rng.exponential(size=(6, 6)).round(1).astype(dtype), rng.random((6, 6)) < 0.7
-    found = jax.jit(lambda *arrays: quantiles(*arrays, [0, 0.3, 0.5, 1]))(values, where)
-    np.testing.assert_allclose(found, np.quantile(values[where], [0, 0.3, 0.5, 1]), rtol=1e-5)

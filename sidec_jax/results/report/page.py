@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.metrics import score
-from sidec_jax.results.report.plots import pictures
+from sidec_jax.results.report.plots import LIKELY, pictures
 
-EDGES_LISTED = 50
+MOST_LISTED, RUNNERS_UP = 300, 15
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sidec_jax.results.report"),
@@ -24,10 +24,15 @@ _TEMPLATES = jinja2.Environment(
 
 
 def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
-    edges = graph.to_frame().head(EDGES_LISTED).dropna(axis=1)
+    edges = graph.to_frame()
+    columns = list(edges.dropna(axis=1))
     if truth is not None:
         place = {name: position for position, name in enumerate(graph.names)}
         edges["true"] = truth[edges["source"].map(place), edges["target"].map(place)]
+    rest = edges[~edges["selected"]]
+    likely = rest[rest["probability"] > LIKELY] if "probability" in rest else rest[:0]
+    parts = {"selected": edges[edges["selected"]], "likely": likely, "others": rest.drop(likely.index)}
+    most = {"selected": MOST_LISTED, "likely": MOST_LISTED, "others": RUNNERS_UP}
     # The user's Matplotlib style must not turn names into TeX, or pictures into separate files.
     style = {"svg.fonttype": "none", "svg.image_inline": True, "svg.hashsalt": "sidec", "text.usetex": False}
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
@@ -35,8 +40,9 @@ def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
     return _TEMPLATES.get_template(template).render(
         graph=graph,
         pictures=drawn,
-        edges=edges.to_dict("records"),
-        columns=list(edges),
+        edges={name: part.head(most[name]).to_dict("records") for name, part in parts.items()},
+        counts={name: len(part) for name, part in parts.items()},
+        columns=columns,
         metrics=None if truth is None else score(graph, truth),
     )
 

@@ -14,6 +14,7 @@ from sidec_jax.results.evidence import off_diagonal
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.report.layout import place_labels
 
+LIKELY = 0.5
 MOST_NODES = 60
 MOST_EDGES = 100
 MOST_BARS = 40
@@ -31,14 +32,16 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(graph: Findings) -> Excerpt:
-    """The strongest selected edges or, if none is selected, the best-ranked few."""
+    """The strongest selected edges, and then the likely ones. Without either, the best-ranked few."""
     count, size = int(graph.selected.sum()), len(graph.names)
-    candidates = np.argwhere(graph.selected if count else graph.scores > 0)
-    ranked = candidates[np.argsort(-graph.scores[tuple(candidates.T)], kind="stable")]
+    drawn = graph.selected if graph.probability is None else graph.selected | (graph.probability > LIKELY)
+    candidates = np.argwhere(drawn if drawn.any() else graph.scores > 0)
+    pairs = tuple(candidates.T)
+    ranked = candidates[np.lexsort([-graph.scores[pairs], ~graph.selected[pairs]])]
     network = nx.DiGraph()
     network.add_nodes_from(range(size) if size <= MOST_NODES else [])
     shown = 0
-    for source, target in ranked[: MOST_EDGES if count else min(size, 10)].tolist():
+    for source, target in ranked[: MOST_EDGES if drawn.any() else min(size, 10)].tolist():
         if len({*network, source, target}) > MOST_NODES:
             break
         shown += 1
@@ -46,8 +49,9 @@ def excerpt(graph: Findings) -> Excerpt:
             network.add_edge(source, target)
     if not count:
         return Excerpt(network, f"No edge is selected. The {shown} best-ranked pairs are drawn faintly.")
-    part = f"All {count}" if shown == count else f"The {shown} strongest of {count:,}"
-    return Excerpt(network, f"{part} selected edges, on {len(network)} of {size:,} nodes.")
+    likely = f" {shown - count} likely ones are drawn faintly." if shown > count else ""
+    part = f"All {count}" if shown >= count else f"The {shown} strongest of {count:,}"
+    return Excerpt(network, f"{part} selected edges, on {len(network)} of {size:,} nodes.{likely}")
 
 
 def draw_network(axes: Axes, graph: Findings) -> None:
@@ -98,7 +102,7 @@ def draw_network(axes: Axes, graph: Findings) -> None:
             linestyle="-" if directed else "--",
             connectionstyle="arc3,rad=0.12",
             mutation_scale=points + 3,
-            linewidth=0.6 + 1.8 * graph.scores[edge] / top,
+            linewidth=0.6 + 1.8 * max(graph.scores[edge] / top, 0),
             color=colour,
             alpha=0.85 if graph.selected[edge] else 0.3,
             zorder=2,

@@ -1,0 +1,228 @@
+"""On the host: the systems that the judge is trained on, and the share of each."""
+
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+import simulators
+from sidec_jax.auto.judge.network import LIMITS
+from simulators import worlds
+from simulators.catalogue import GRAPHS, Size
+from simulators.worlds.dynamics import SHAPES, longest_delay
+from simulators.worlds.inputs import NOISES
+from simulators.worlds.kinds import STEPS
+
+# Trajectories, their graph, and whether each of LIMITS applies.
+System = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class Source(NamedTuple):
+    """Draws systems of at most this size. ``share`` is its part of all examples."""
+
+    draw: Callable[[np.random.Generator, Size], Iterator[System]]
+    size: Size
+    share: float
+
+
+def _key(rng: np.random.Generator) -> jax.Array:
+    return jax.random.key(rng.integers(2**31))
+
+
+_draw_world = jax.jit(worlds.draw_world, static_argnums=(1, 2, 3))
+_simulate_world = jax.jit(worlds.simulate_world, static_argnums=(2, 3))
+
+
+def any_world(rng: np.random.Generator, size: Size) -> worlds.World:
+    return _draw_world(_key(rng), size.nodes, size.frames)
+
+
+def undriven(rng: np.random.Generator, size: Size) -> worlds.World:
+    """A world without hidden drivers."""
+    world = jax.device_get(any_world(rng, size))
+    return world._replace(inputs=world.inputs._replace(loadings=0 * world.inputs.loadings))
+
+
+def with_events(rng: np.random.Generator, size: Size) -> worlds.World:
+    while not (world := jax.device_get(any_world(rng, size))).dynamics.event_rate.any():
+        pass
+    return world
+
+
+def few_edges(rng: np.random.Generator, size: Size) -> worlds.World:
+    """A world in discrete time whose few edges have any delay, may be even, or carry rare bursts."""
+    world, nodes = jax.device_get(_draw_world(_key(rng), size.nodes, size.frames, "linear")), size.nodes
+    dynamics, noise, order = world.dynamics, world.inputs.noise, rng.permutation(nodes)
+    count = int(nodes ** rng.random()) if rng.random() < 0.9 else 0
+    places = 1 + rng.permutation(nodes - 1)[:count]
+    sources, targets = order[rng.integers(places)], order[places]
+    graph, parents, gains, delays, shapes = map(
+        np.zeros_like, (world.graph, dynamics.parents, dynamics.gains, dynamics.delays, dynamics.shapes)
+    )
+    graph[sources, targets], parents[targets, 0] = True, sources
+    even = rng.random() < 0.35
+    shapes[targets, 0] = even * SHAPES.index("even")
+    gains[targets, 0] = (1 + even) * rng.choice([-1, 1], count) * 10 ** rng.uniform(-0.8, 0, count)
+    delays[:] = STEPS * ((8 if even else longest_delay(size.frames)) ** rng.random(delays.shape)).astype(int)
+    if rng.random() < 0.2:
+        bursting = np.isin(np.arange(len(noise.kind)), sources)
+        kind = np.where(bursting, NOISES.index("bursts"), 0).astype(noise.kind.dtype)
+        noise = noise._replace(kind=kind, rate=np.full_like(noise.rate, 10 ** rng.uniform(-2.6, -1.3)))
+    dynamics = dynamics._replace(
+        parents=parents,
+        gains=gains,
+        delays=delays.clip(max=STEPS * longest_delay(size.frames)),
+        shapes=shapes,
+        plain=0 * dynamics.plain,
+        at_once=np.eye(nodes, dtype=dynamics.at_once.dtype),
+    )
+    return world._replace(graph=graph, dynamics=dynamics, inputs=world.inputs._replace(noise=noise))
+
+
+def panel(rng: np.random.Generator, size: Size) -> worlds.World:
+    """A world in discrete time in which every run has levels of its own."""
+    world = jax.device_get(_draw_world(_key(rng), size.nodes, size.frames, "linear"))
+    offsets = (
+        10 ** rng.uniform(-0.5, 0.6) * rng.uniform(0.6, 1.4, (2, size.nodes)) * [[1], [rng.random() < 0.4]]
+    )
+    return world._replace(sensors=world.sensors._replace(run_offsets=offsets.astype(np.float32)))
+
+
+def awkward(
+    rng: np.random.Generator, size: Size, draw: Callable[..., worlds.World] = any_world
+) -> Iterator[System]:
+    while True:
+        world = draw(rng, size)
+        values = np.asarray(_simulate_world(_key(rng), world, size.trajectories, size.frames))
+        yield values, np.asarray(world.graph), _limits(jax.device_get(world))
+
+
+def _limits(world: worlds.World) -> np.ndarray:
+    dynamics, inputs, sensors = world.dynamics, world.inputs, world.sensors
+    shared = max(
+        np.linalg.norm(inputs.loadings, axis=0).mean(),
+        inputs.season.mean(),
+        np.abs(sensors.curves).mean(),
+        np.abs(sensors.responses).mean(),
+    )
+    frame_memory = np.median(dynamics.memory) ** (STEPS / dynamics.stride)
+    fast = dynamics.stride < STEPS and frame_memory < 0.15 and np.median(dynamics.delays) < STEPS
+    within_a_step = world.graph.any() and (fast or (dynamics.at_once != np.eye(len(world.graph))).any())
+    return np.array([shared > 0.3, within_a_step, sensors.noise.mean() > 0.3])
+
+
+def with_features(features: int, rng: np.random.Generator, size: Size) -> Iterator[System]:
+    """Awkward worlds in which a node has several noisy sensors, which mix its value and its last change."""
+    for values, graph, limits in awkward(rng, size):
+        both = np.concatenate([values[:, 1:], np.diff(values, axis=1)], axis=-1)
+        both /= np.nanstd(both, axis=(0, 1)) + 1e-12
+        mixed = both @ (
+            rng.normal(size=(2, features)) * [[1], [rng.random() < 0.5]] * (rng.random(features) < 0.85)
+        )
+        yield mixed + 10 ** rng.uniform(-2, 0) * rng.normal(size=mixed.shape), graph, limits
+
+
+def on_graphs(dynamics: Callable[..., Any], rng: np.random.Generator, size: Size) -> Iterator[System]:
+    """The papers' systems, on every family of graph, with and without noise."""
+    simulate = jax.jit(dynamics, static_argnums=(2, 3))
+    families = [jax.jit(family, static_argnums=1) for family in GRAPHS.values()]
+    while True:
+        graph = np.asarray(families[rng.choice(4, p=[0.4, 0.25, 0.2, 0.15])](_key(rng), size.nodes)) & (
+            rng.random() < 0.95
+        )
+        with jax.enable_x64(True):
+            values = np.asarray(simulate(_key(rng), graph, size.trajectories, size.frames))
+        noise = 10 ** rng.uniform(-2.3, -0.7) * (rng.random() < 0.55)
+        yield values + noise * rng.normal(size=values.shape), graph, np.array([False, False, noise > 0.1])
+
+
+def chaotic(rng: np.random.Generator, size: Size) -> Iterator[System]:
+    simulate, graph = (
+        jax.jit(simulators.lorenz96, static_argnums=(1, 2, 3)),
+        np.asarray(simulators.lorenz96_graph(size.nodes)),
+    )
+    while True:
+        values = simulate(_key(rng), *size, rng.uniform(6, 45), 10 ** rng.uniform(-2, 0))
+        yield np.asarray(values), graph, np.zeros(len(LIMITS), bool)
+
+
+def boolean_genes(rng: np.random.Generator, size: Size) -> Iterator[System]:
+    """BoolODE on random rules of up to three regulators."""
+    names, states = tuple(map(str, range(size.nodes))), np.arange(8) >> np.arange(3)[::-1, None] & 1 == 1
+
+    @jax.jit
+    def simulate(key: jax.Array, regulators: Any, tables: Any, graph: Any, start: Any) -> jax.Array:
+        network = simulators.GeneNetwork(names, regulators, tables, graph, start, 7.0)
+        return simulators.boolode(key, network, size.trajectories, size.frames)
+
+    while True:
+        regulators = np.array([rng.permutation(size.nodes)[:3] for _ in names])
+        regulators[:, 0] = (
+            np.where(rng.random(size.nodes) < 0.6, np.arange(size.nodes) - 1, regulators[:, 0]) % size.nodes
+        )
+        tables, graph = np.zeros((size.nodes, 8), bool), np.zeros((size.nodes,) * 2, bool)
+        for gene, own in enumerate(regulators):
+            count = min(rng.choice([1, 2, 3], p=[0.55, 0.3, 0.15]), 1 if own[0] in own[1:] else 3)
+            literals = states[:count] ^ (rng.random((count, 1)) < 0.3)
+            tables[gene] = reduce(
+                lambda rule, more: rule & more if rng.random() < 0.5 else rule | more, literals
+            )
+            graph[own[:count], gene] = True
+        start = np.where(rng.random(size.nodes) < 0.3, 1, 0.01)
+        yield (
+            np.asarray(simulate(_key(rng), regulators, tables, graph, start)),
+            graph,
+            np.zeros(len(LIMITS), bool),
+        )
+
+
+# Few distinct numbers of nodes keep compilation short.
+SOURCES = [
+    *(
+        Source(awkward, Size(nodes, trajectories, frames), of_nodes * of_shape)
+        for nodes, of_nodes in {2: 9, 3: 11, 5: 21, 8: 20, 12: 16, 20: 7.5, 36: 3}.items()
+        for (trajectories, frames), of_shape in {
+            (1, 400): 0.36,
+            (1, 2400): 0.36,
+            (12, 160): 0.11,
+            (40, 30): 0.17,
+        }.items()
+    ),
+    Source(awkward, Size(100, 30, 30), 0.6),
+    Source(awkward, Size(100, 1, 1500), 0.25),
+    *(Source(awkward, Size(nodes, 800, 6), 0.6) for nodes in (3, 8)),
+    *(
+        Source(awkward, Size(nodes, 1, frames), share)
+        for nodes, frames, share in [(5, 60_000, 0.5), (12, 15_000, 0.4)]
+    ),
+    *(Source(partial(with_features, features), Size(5, 1, 2400), 0.6) for features in (2, 4)),
+    Source(partial(with_features, 4), Size(12, 12, 160), 0.4),
+    *(
+        Source(partial(on_graphs, simulators.netsims), Size(nodes, 300, 49), share)
+        for nodes, share in [(5, 0.4), (12, 0.7), (36, 0.4), (100, 0.06)]
+    ),
+    *(
+        Source(partial(on_graphs, simulators.springs), Size(nodes, 300, 49), share)
+        for nodes, share in [(5, 0.4), (12, 0.5), (36, 0.12)]
+    ),
+    *(Source(chaotic, Size(nodes, 1, 2400), 0.25) for nodes in (8, 20)),
+    *(Source(boolean_genes, Size(nodes, 300, 49), 0.35) for nodes in (8, 12)),
+    # What the wide ranges draw too seldom to be learned.
+    *(
+        Source(partial(awkward, draw=draw), Size(nodes, *shape), share)
+        for draw, sizes, shape, share in [
+            (few_edges, (3, 5, 8, 12), (1, 2400), 2.5),
+            (few_edges, (3, 5, 8, 12), (1, 400), 0.5),
+            (undriven, (2, 3, 5, 8, 12), (1, 2400), 1.0),
+            (undriven, (3, 5, 8, 12), (1, 400), 0.9),
+            (panel, (3,), (800, 6), 0.9),
+            (panel, (8,), (800, 6), 0.4575),
+            (with_events, (5, 12), (1, 2400), 0.7),
+            (with_events, (5,), (1, 60_000), 0.3),
+            (with_events, (12,), (1, 15_000), 0.3),
+        ]
+        for nodes in sizes
+    ),
+]

@@ -1,0 +1,46 @@
+"""On the host: each column's own autoregression, which turns its levels into surprises."""
+
+import numpy as np
+
+from sidec_jax.auto.plan import Whitening
+from sidec_jax.auto.sums import MOST_ROBUST_LAGS, SQUARE_LIMIT
+from sidec_jax.stats.lagged import lagged
+from sidec_jax.stats.linalg import RIDGE
+
+
+def fit_whitening(chunk: np.ndarray, lags: int) -> Whitening:
+    """From a ``(1, time, node, feature)`` sample. Rows count equally, so rare events keep their size."""
+    order, values = min(lags, MOST_ROBUST_LAGS), chunk.reshape(*chunk.shape[:2], -1)
+    complete = np.all(lagged(~np.isnan(values).any(axis=-1), order), axis=0)[0]
+    windows = np.stack([each[0, complete].T for each in lagged(values, order)], axis=1)  # (column, lag, row)
+    origin = windows[:, 0].mean(axis=1)
+    windows -= origin[:, None, None]
+    largest = _positive(np.abs(windows).max(axis=(1, 2)))
+    scale = largest * _positive((windows[:, 0] / largest[:, None]).std(axis=1))
+    windows /= scale[:, None, None]
+
+    means = windows.mean(axis=2)
+    covariance = windows @ windows.mT / windows.shape[2] - means[:, :, None] * means[:, None]
+    slopes = np.linalg.solve(covariance[:, 1:, 1:] + 100 * RIDGE * np.eye(order), covariance[:, 1:, :1])[
+        ..., 0
+    ]
+    taps = np.c_[np.ones(len(slopes)), -slopes]
+    surprise = (taps[:, None] @ windows)[:, 0]
+    # The floor keeps the rounding error of a column that its past foretells from passing for a signal.
+    drift, deviation = surprise.mean(axis=1), np.sqrt(surprise.var(axis=1) + 1e-10)
+    surprise = (surprise - drift[:, None]) / deviation[:, None]
+
+    level = windows[:, 0].clip(-SQUARE_LIMIT, SQUARE_LIMIT)
+    square = level**2
+    square_slope = (
+        np.vecdot(square, level - level.mean(axis=1)[:, None]) / _positive(level.var(axis=1)) / level.shape[1]
+    )
+    square_mean = square.mean(axis=1) - square_slope * level.mean(axis=1)
+    sign = np.where(np.vecdot(square, level) + np.vecdot(surprise**2, surprise) < 0, -1.0, 1.0)
+    return Whitening(
+        origin, sign * scale, taps.T / deviation, sign * drift / deviation, square_mean, sign * square_slope
+    )
+
+
+def _positive(values: np.ndarray) -> np.ndarray:
+    return np.where(values > 0, values, 1)
