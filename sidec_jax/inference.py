@@ -2,7 +2,7 @@
 
 import platform
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,8 +14,8 @@ import numpy as np
 from sidec_jax.cleaning.nodes import Reduction, reduce_nodes
 from sidec_jax.cleaning.repair import repair
 from sidec_jax.data.loading import load
+from sidec_jax.data.priors import allowed_edges
 from sidec_jax.data.trajectories import Trajectories
-from sidec_jax.data.truth import edge_matrix, load_truth
 from sidec_jax.devices import from_all_hosts
 from sidec_jax.host.errors import DataWarning, InputError, check_count
 from sidec_jax.host.limits import check_memory
@@ -35,7 +35,7 @@ def infer(
     *,
     bootstrap: int = 0,
     forbidden: Any = None,
-    sources: Iterable[str] | None = None,
+    sources: Any = None,
     checkpoints: str | PathLike[str] | None = None,
     across_hosts: bool = False,
     report: Report = silent,
@@ -50,7 +50,7 @@ def infer(
         seed: Draws a network's weights and the bootstrap. ``auto`` itself uses no randomness.
         bootstrap: How many resamplings ``Graph.stability`` is computed from.
         forbidden: Edges that cannot exist, in any form that ``score`` takes for a truth.
-        sources: The only nodes that may have outgoing edges.
+        sources: The only nodes that may have outgoing edges: names, or the ``Path`` of a file of names.
         checkpoints: A folder in which a network's training is saved, and from which a rerun resumes it.
         across_hosts: Share the moments pass among the processes of ``jax.distributed``, which must all
             make this call with the same data.
@@ -79,7 +79,8 @@ def infer(
         digests = from_all_hosts(np.frombuffer(bytes.fromhex(data.digest), np.uint8))
         if (digests != digests[0]).any():
             raise InputError("across_hosts needs the same data on every host.")
-    allowed = _allowed_edges(data.names, forbidden, sources)
+    allowed, problems = allowed_edges(data.names, forbidden, sources)
+    data = replace(data, problems=(*data.problems, *problems))
     folder = None if checkpoints is None else Path(checkpoints)
     (analysis,) = analyse(method, [data], [int(seed)], allowed, folder, across_hosts, report)
     graph = analysis.graph(int(bootstrap))
@@ -206,13 +207,3 @@ def _provenance(data: Trajectories) -> dict[str, Any]:
         "versions": versions,
         "device": jax.local_devices()[0].device_kind,
     }
-
-
-def _allowed_edges(names: Sequence[str], forbidden: Any, sources: Iterable[str] | None) -> np.ndarray:
-    allowed = ~np.eye(len(names), dtype=bool)
-    if forbidden is not None:
-        allowed &= ~load_truth(forbidden, names)
-    if sources is not None:
-        listed = [sources] if isinstance(sources, str) else sources
-        allowed &= edge_matrix([(name, name) for name in listed], names).any(axis=1, keepdims=True)
-    return allowed

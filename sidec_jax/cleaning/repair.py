@@ -91,8 +91,10 @@ def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]
     observed = counts.observed / counts.frames
     if impute:
         runs = derive(runs, fit_imputer(sample).fill)
+        absent = counts.frames * len(observed) - counts.observed.sum()
         problems.append(
-            f"{1 - observed.mean():.1%} of the values are missing, and were replaced by forecasts."
+            f"{absent:,} values are missing, most of all in {names[observed.argmin()]!r} "
+            f"({100 * (1 - observed.min()):.2g}% of its frames). They were replaced by forecasts."
         )
     elif lost := counts.frames - counts.complete_frames:
         problems.append(f"{lost} frames are incomplete; the rows that need them were left out.")

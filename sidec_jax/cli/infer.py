@@ -79,7 +79,8 @@ def infer(
     bootstrap: Annotated[int, option("How many resamplings to measure stability with.", EDGES)] = 0,
     forbid: Annotated[Path | None, option("A file of edges that cannot exist.", EDGES)] = None,
     source: Annotated[
-        list[str] | None, option("A node that may be a source. Repeat it for more.", EDGES)
+        list[str] | None,
+        option("A node that may be a source, or a file of their names. Repeat it for more.", EDGES),
     ] = None,
 ) -> None:
     """Infer a graph, and write it to a folder with a report."""
@@ -104,7 +105,7 @@ def infer(
                 seed,
                 bootstrap=bootstrap,
                 forbidden=forbid,
-                sources=source or None,
+                sources=_names(source, trajectories.names) if source else None,
                 checkpoints=out / "checkpoints" if chosen.traits.trains else None,
                 report=report,
             )
@@ -117,6 +118,10 @@ def infer(
         print(f"\n{graph.selected.sum()} edges selected. See {out / 'report.html'}.")
         if true is not None:
             print(sidec_jax.score(graph, true))
+
+
+def _names(given: list[str], nodes: tuple[str, ...]) -> list[str | Path]:
+    return [Path(name) if name not in nodes and Path(name).is_file() else name for name in given]
 
 
 def _assignment(text: str) -> tuple[str, Any]:

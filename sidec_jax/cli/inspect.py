@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from sidec_jax.data.trajectories import Trajectories
 
 
+UNITS = {"year": 31_557_600, "month": 2_629_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+
+
 @with_groups(reading=READING)
 def inspect(data: Data, reading: dict[str, Any]) -> None:
     """Show how data is understood, and what is wrong with it."""
@@ -33,9 +36,17 @@ def describe(data: "Trajectories") -> str:
         "Features per node": ", ".join(data.feature_names) or data.features,
         "Trajectories": len(data.runs),
         "Frames in each": lengths[0] if len(lengths) == 1 else f"{lengths[0]} to {lengths[-1]}",
-        "Time step": "unknown" if data.step is None else f"{data.step:.6g} (in seconds, if times are dates)",
+        "Time step": _step(data),
     }
     return "\n".join(f"{name}: {value}" for name, value in lines.items())
+
+
+def _step(data: "Trajectories") -> str:
+    if data.step is None or not data.in_seconds:
+        return "unknown" if data.step is None else f"{data.step:.6g}"
+    unit = next((unit for unit, seconds in UNITS.items() if data.step >= 0.99 * seconds), "second")
+    count = f"{data.step / UNITS[unit]:.3g}"
+    return f"{count} {unit}{'s' * (count != '1')}"
 
 
 def find_problems(data: "Trajectories", report: Report) -> tuple[str, ...]:

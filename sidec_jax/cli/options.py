@@ -50,13 +50,16 @@ READING = group(
     "Reading",
     time=(str, "The column that holds time."),
     trajectory=(str, "The column that tells runs apart."),
-    node=(str, "The column that names the nodes of a long table."),
+    node=(str, "The column that names the nodes of a long table, or: file."),
     ignore=(list[str], "A column to leave out. Repeat it for more."),
     header_row=(int, "The header's line, from 1, or 0 for none."),
     decimal=(str, "The decimal mark: . or ,"),
     date_format=(str, "Such as %d/%m/%Y."),
-    axes=(str, "An array's axes in order, such as node,time."),
-    key=(str, "The array of a .npz or .mat file, or a DoSI folder's system."),
+    axes=(str, "An array's or a table's axes in order, such as node,time."),
+    key=(str, "Which array, sheet, variable or layer of a file, or which system of a DoSI folder."),
+    encoding=(str, "A text file's code page, such as shift_jis."),
+    missing=(list[str], "A number that stands for a missing value, or none. Repeat it for more."),
+    samples=(Path, "For a table with a row per node: a sheet of each column's time and replicate."),
 )
 
 

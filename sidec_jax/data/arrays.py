@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from sidec_jax.data.codes import without_codes
+from sidec_jax.data.runs import LARGEST_COPY
 from sidec_jax.data.trajectories import Trajectories, numbered
 from sidec_jax.host.errors import InputError
 from sidec_jax.host.limits import check_size
@@ -23,8 +25,30 @@ def read_npy(path: Path) -> np.ndarray:
     return np.lib.format.open_memmap(path, mode="r")
 
 
-def from_array(array: Any, axes: str | None = None, names: Sequence[str] | None = None) -> Trajectories:
+class Run(np.ndarray):
+    """A ``(time, node, feature)`` array out of ``load``, which is read back with those axes."""
+
+    __array_priority__ = -1.0  # whatever is stacked from several is a plain array
+    frame_shape: tuple[int, ...] = ()
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.frame_shape = getattr(source, "frame_shape", self.shape[1:])
+
+    def __array_wrap__(self, result: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        plain = np.asarray(result)
+        return plain.view(Run) if plain.shape == self.shape and plain.ndim == 3 else plain[()]
+
+
+def from_array(
+    array: Any,
+    axes: str | None = None,
+    names: Sequence[str] | None = None,
+    missing: Sequence[float] | None = None,
+) -> Trajectories:
     values = _numeric(array)
+    # No graph has a single node, so a last axis of one is a feature.
+    if values.ndim == 3 and (values.shape[2] == 1 or values.shape[1:] == getattr(array, "frame_shape", None)):
+        axes = axes or "time,node,feature"
     order = tuple(axes.replace(",", " ").split()) if axes else USUAL_AXES.get(values.ndim)
     if order is None:
         raise InputError(
@@ -40,7 +64,12 @@ def from_array(array: Any, axes: str | None = None, names: Sequence[str] | None 
     values = values.transpose([order.index(axis) for axis in AXES if axis in order])
     values = np.expand_dims(values, [place for place, axis in enumerate(AXES) if axis not in order])
     check_size(values.shape[0] * values.shape[1], *values.shape[2:])
-    return Trajectories(list(values), tuple(names or numbered(values.shape[2])), (note,))
+    names, problems = tuple(names or numbered(values.shape[2])), list[str]()
+    if values.size and len(names) == values.shape[2] and (missing or values.size <= LARGEST_COPY):
+        columns = values.reshape(*values.shape[:2], -1)
+        columns, problems = without_codes(columns, np.repeat(names, values.shape[3]).tolist(), missing)
+        values = columns.reshape(values.shape) if problems else values
+    return Trajectories(list(values), names, (note,), tuple(problems))
 
 
 def graph_problems(graph: np.ndarray) -> tuple[str, ...]:

@@ -1,13 +1,16 @@
 """BEELINE's single-cell layout: genes as rows in one file, and each cell's pseudotime in another."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from sidec_jax.data import header, text
-from sidec_jax.data.columns import label_text
+from sidec_jax.data import numbers, text
+from sidec_jax.data.delimited import to_frame
+from sidec_jax.data.header import find_header
 from sidec_jax.data.layout import Layout
+from sidec_jax.data.names import label_text
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError, reading, some
 
@@ -36,15 +39,17 @@ def read_series(path: Path, layout: Layout) -> Trajectories:
 
 def _labelled_table(path: Path, layout: Layout) -> pd.DataFrame:
     with reading(path):
-        rows, delimiter = text.read_rows(path)
-        cells = header.to_frame(rows, layout.header_row)
-        cells = cells[(cells != "").any(axis=1)]
+        rows, delimiter = text.read_rows(path, encoding=layout.encoding)
+        found = find_header(dict(islice(rows.items(), text.SAMPLE_LINES)), layout.header_row)
+        cells = to_frame(
+            {line: row for line, row in rows.items() if line >= found.first and any(row)}, found.names
+        )
         values = cells.iloc[:, 1:].loc[:, cells.columns[1:] != ""]
-        numbers, filled = text.parse_numbers(values, layout.decimal, delimiter)
-        if (wrong := np.argwhere(filled & np.isnan(numbers))).size:
-            raise InputError(text.not_a_number(values, *wrong[0]))
+        parsed, filled = numbers.parse_numbers(values, layout.decimal, delimiter)
+        if (wrong := np.argwhere(filled & np.isnan(parsed))).size:
+            raise InputError(numbers.not_a_number(values, *wrong[0]))
         table = pd.DataFrame(
-            numbers, cells.iloc[:, 0].map(label_text).to_numpy(), values.columns.map(label_text)
+            parsed, cells.iloc[:, 0].map(label_text).to_numpy(), values.columns.map(label_text)
         )
         for labels in table.index, table.columns:
             if labels.has_duplicates:

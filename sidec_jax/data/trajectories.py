@@ -32,7 +32,8 @@ class Trajectories:
         notes: How the input was understood.
         problems: What is wrong with it, and what was done about that.
         feature_names: The features' names, if a long table gave any.
-        step: The time between frames, if known; in seconds if the input had dates.
+        step: The time between frames, if it is known and constant.
+        in_seconds: Whether the input had dates or clock times, so that ``step`` is in seconds.
     """
 
     runs: Sequence[np.ndarray]
@@ -41,6 +42,7 @@ class Trajectories:
     problems: tuple[str, ...] = ()
     feature_names: tuple[str, ...] = ()
     step: float | None = None
+    in_seconds: bool = False
     _checked: object = None  # the runs, once they have passed, so that ``replace`` need not read them again
 
     def __post_init__(self) -> None:

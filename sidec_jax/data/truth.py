@@ -10,9 +10,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from sidec_jax.data import archives, dosi, text
+from sidec_jax.data import archives, dosi, numbers, text
 from sidec_jax.data.arrays import read_npy
-from sidec_jax.data.columns import label_text, words
+from sidec_jax.data.names import label_text, words
 from sidec_jax.host.errors import InputError, reading, some
 
 _FIRST = "source|from|cause|regulator|tf|parent|src|upstream|pre|sender|predictor|driver"
@@ -88,8 +88,10 @@ def _read_graphml(path: Path, names: Sequence[str]) -> np.ndarray:
     # igraph, Gephi and Cytoscape number the nodes, and keep their names in an attribute.
     for attribute in "name", "label":
         labels = nx.get_node_attributes(network, attribute)
-        if len(labels) == len(network) and not set(network) <= set(names):
-            network = nx.relabel_nodes(network, labels)
+        if len(labels) == len(network):
+            renamed = nx.relabel_nodes(network, {node: label_text(label) for node, label in labels.items()})
+            if set(renamed) <= set(names) or not set(network) <= set(names):
+                return load_truth(renamed, names)
     return load_truth(network, names)
 
 
@@ -139,12 +141,12 @@ def _from_rows(rows: text.Lines, names: Sequence[str]) -> np.ndarray:
 
 
 def _is_matrix_row(row: list[str]) -> bool:
-    return all(text.is_number(cell) or cell.lower() in YES_OR_NO | text.MISSING for cell in row)
+    return all(numbers.is_number(cell) or cell.lower() in YES_OR_NO | numbers.MISSING for cell in row)
 
 
 def _is_link(cell: str) -> bool:
     zero = re.fullmatch(r"false|no|[+-]?0*[.,]?0+(e[+-]?\d+)?|0\.", cell.lower())
-    return not zero and cell.lower() not in text.MISSING
+    return not zero and cell.lower() not in numbers.MISSING
 
 
 def _from_edge_list(rows: text.Lines, names: Sequence[str]) -> np.ndarray:
@@ -165,12 +167,33 @@ def _from_edge_list(rows: text.Lines, names: Sequence[str]) -> np.ndarray:
             raise InputError(f"Row {line} needs a source and a target.")
     edges = list(body.values())
     flag = next((titles.index(title) for title in FLAGS if has_header and title in titles), None)
-    # Without a header, a third column of zeros and ones is a gold standard's flag; any other holds lags.
     if not has_header and all(len(row) > 2 and row[2].lower() in YES_OR_NO for row in edges):
-        flag = 2
+        flag = 2 if _flags_edges(edges, len(names)) else None
     if flag is not None:
         edges = [row for row in edges if len(row) <= flag or not row[flag] or _is_link(row[flag])]
     return edge_matrix([(row[source], row[target]) for row in edges], names)
+
+
+def _flags_edges(rows: list[list[str]], nodes: int) -> bool:
+    """Whether an untitled column of zeros and ones is a gold standard's flag, or holds lags."""
+    zeros = [row for row in rows if not _is_link(row[2])]
+    pairs, sources = {(row[0], row[1]) for row in rows if row[0] != row[1]}, {row[0] for row in rows}
+    # A gold standard lists each of its sources with every target, and a pair only once.
+    complete = len(pairs) == len(sources) * (nodes - 1) and len({tuple(row[:2]) for row in rows}) == len(rows)
+    if not zeros or zeros[0][2].isalpha() or complete:
+        return True
+    # Influence within a step has no cycle, and a node's influence on itself has a lag.
+    if not nx.is_directed_acyclic_graph(nx.DiGraph([row[:2] for row in zeros])):
+        return True
+    # A gold standard that lists only some pairs has its edges first, and more pairs without one.
+    if rows[-len(zeros) :] != zeros or len(zeros) == len(rows) or len(pairs) < len(rows):
+        return False
+    if 2 * len(zeros) >= len(rows) > 3:
+        return True
+    raise InputError(
+        "The third column could be a lag, or 0 for no edge. "
+        "Add a header: source,target,lag or source,target,edge."
+    )
 
 
 def _positions(labels: list[str], names: Sequence[str]) -> np.ndarray:

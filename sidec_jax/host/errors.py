@@ -1,6 +1,7 @@
 """The errors that the host layer raises."""
 
 import csv
+import lzma
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -30,7 +31,16 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (OSError, ValueError, EOFError, SyntaxError, csv.Error, BadZipFile, zlib.error) as error:
+    except (
+        OSError,
+        ValueError,
+        EOFError,
+        SyntaxError,
+        csv.Error,
+        BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+    ) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sidec_jax.data import header, text
+from sidec_jax.data import delimited, numbers, text
 from sidec_jax.data.saved import read_record
 from sidec_jax.data.trajectories import numbered
 from sidec_jax.data.truth import load_truth
@@ -40,14 +40,14 @@ def read_edges(path: Path) -> Findings:
         )
         if first is None:
             raise InputError("An edge table needs the columns source, target and score.")
-        table = header.to_frame(rows, first)
+        table = delimited.to_frame({line: row for line, row in rows.items() if line > first}, rows[first])
         table = table[(table != "").any(axis=1)].rename(columns=str.lower)
         if (unnamed := (table[["source", "target"]] == "").any(axis=1)).any():
             raise InputError(f"Row {unnamed.idxmax()} needs a source and a target.")
-        values = text.parse_numbers(table[["score"]], None, delimiter)[0][:, 0]
+        values = numbers.parse_numbers(table[["score"]], None, delimiter)[0][:, 0]
         if not np.isfinite(values).all() or not len(values):
             raise InputError(
-                text.not_a_number(table[["score"]], np.isfinite(values).argmin(), 0)
+                numbers.not_a_number(table[["score"]], np.isfinite(values).argmin(), 0)
                 if len(values)
                 else "It has no rows."
             )

@@ -100,7 +100,6 @@ def test_a_table_as_people_save_it(read, form):
         (CLEAN.replace("0.125,", ""), "Row 4 has 2 cells"),
         (CLEAN.replace("0.125", "0,125"), "Row 4 has 4 cells"),
         (CLEAN.replace("2024-02-29", "soon"), "Row 4, column 'date': 'soon' is not a time"),
-        (CLEAN + "Total,1,2\n", "Row 8, column 'date'"),
         (CLEAN + BODY[-1], "Row 8, column 'date': time repeats"),
         (CLEAN.replace("b c", "Zürich"), "More than one column is named 'Zürich'"),
         ("a;b\n1.234;5\n2.500;6\n", "Row 2, column 'a': '1.234' may hold a decimal mark"),
@@ -183,9 +182,10 @@ def test_real_exports(public_data):
 
 def test_an_index_left_from_sorting_does_not_reorder_rows():
     ordered = FRAME.assign(date=DAYS)[::-1].reset_index(drop=True).sort_values("date")
-    for frame in ordered, ordered.drop(columns="date"):
-        np.testing.assert_array_equal(load(frame).values[0, ..., 0], VALUES)
-    assert "counts down" in load(ordered.drop(columns="date")).problems[0]
+    for data in load(ordered), load(ordered.drop(columns="date"), ignore="index"):
+        np.testing.assert_array_equal(data.values[0, ..., 0], VALUES)
+    with pytest.raises(InputError, match="'index' counts down"):
+        load(ordered.drop(columns="date"))
 
 
 RUNS = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 2)), columns=["a", "b"])

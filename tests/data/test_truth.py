@@ -22,6 +22,7 @@ TEXTS = {
     "true and false": "a,b,True\nb,c,True\nc,a,False\n",
     "signs": "source,target,sign\na,b,0\nb,c,1\n",
     "lags": "cause,effect,lag\na,b,0\nb,c,1\n",
+    "lags without a header": "a,b,0\nb,c,1\n",
     "title": "The truth\n\nsource,target\na,b\nb,c\n",
     "positions": "1,2\n2,0\n",
     "matrix": "0,0,0\n0,0,0.5\n-1,0,0\n",
@@ -49,6 +50,13 @@ def test_other_files_and_objects(tmp_path):
     frames = pd.DataFrame(ordered, list("abc"), list("abc")), nx.to_pandas_edgelist(network)
     for truth in *tmp_path.iterdir(), network, *frames, list(network.edges), CHAIN, CHAIN.tolist():
         np.testing.assert_array_equal(load_truth(truth, NAMES), CHAIN, err_msg=str(truth))
+
+
+def test_graphml_labels_that_are_numbers_outrank_the_ids(tmp_path):
+    network = nx.DiGraph([(0, 1)])
+    nx.set_node_attributes(network, {0: 2, 1: 0}, "label")
+    nx.write_graphml(network, tmp_path / "a.graphml")
+    assert np.argwhere(load_truth(tmp_path / "a.graphml", list("012"))).tolist() == [[2, 0]]
 
 
 def test_numbers_match_the_ends_of_names():
