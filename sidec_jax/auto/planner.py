@@ -167,7 +167,7 @@ def _choose_lags(design: Design, chunk: np.ndarray, growth: float, deterministic
         needed = lags * (
             ROWS_PER_COEFFICIENT_OF_LONGEST * columns if lags == LAGS[-1] else ROWS_PER_LAG * features
         )
-        if rows * growth < needed or rows < 0.45 * first or lags * columns > MOST_LAGGED_COLUMNS:
+        if rows * growth < needed or rows <= first / 2 or lags * columns > MOST_LAGGED_COLUMNS:
             break
         chosen = lags
     return Decision(
