@@ -1,8 +1,4 @@
-"""What each part of `sidec` and of `auto` contributes, on a system where it could matter.
-
-The parts of `auto` that are meant for short or slowly sampled data are measured by
-`real_data.py --methods auto no-pairwise no-hubs no-same-step no-weights`.
-"""
+"""What each part of `sidec` and of `auto` contributes, on a system where it could matter."""
 
 from typing import Any
 

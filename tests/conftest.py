@@ -32,6 +32,15 @@ def compilation_cache(tmp_path_factory):
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
 
 
+@pytest.fixture(autouse=True)
+def bounded_memory_maps():
+    """Compiled programs hold memory maps, and XLA crashes once a process has Linux's limit of 65,530."""
+    maps = Path("/proc/self/maps")
+    if maps.exists() and maps.read_bytes().count(b"\n") > 40_000:
+        jax.clear_caches()
+        gc.collect()
+
+
 @pytest.fixture
 def x64():
     with jax.enable_x64(True):

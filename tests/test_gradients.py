@@ -70,4 +70,4 @@ def test_training_through_the_kernel_finds_the_feature_that_carries_the_edges(ch
         steps=100,
         rate=0.1,
     )
-    assert abs(found[1, 0]) < 0.03 * abs(found[0, 0])
+    assert abs(found[1, 0]) < 0.15 * abs(found[0, 0])

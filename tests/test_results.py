@@ -74,6 +74,18 @@ def test_a_stored_graph_of_format_2_keeps_its_time_axis():
     assert list(graph.times[graph.selected_over_time[:, 0, 1]]) == [1, 2, 3]
 
 
+def test_stored_graphs_of_format_3_keep_their_probabilities_verdict_and_encoder():
+    graph, learned = (
+        Graph.load(Path(__file__).parent / "stored" / name) for name in ("graph-3", "graph-3-vde")
+    )
+    assert_holds_its_archive(graph, "graph-3")
+    np.testing.assert_array_equal(graph.probability > 0.5, CHAIN)
+    assert "shows most of its graph" in graph.verdict.summary
+    np.testing.assert_allclose(
+        learned.model(np.array([[0.0], [1.0]]))[:, 0], [-0.0447187, -0.0516922], rtol=1e-4
+    )
+
+
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, RuntimeError])
 def test_an_interrupted_save_leaves_the_earlier_result(graph, tmp_path, monkeypatch, failure):
     graph.save(tmp_path)

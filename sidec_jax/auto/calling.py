@@ -26,14 +26,16 @@ def log_odds(ruling: Ruling, allowed: Array) -> Odds:
     """A pair's states that the user has ruled out pass their probability on to the others.
 
     Outside what the judge has seen, odds above those of a random pair move towards them, in the same order.
+    The surest lose a factor of e for each deviation of novelty.
     """
     forward = jnp.where(allowed, ruling.one_way, IMPOSSIBLE)
     both = jnp.where(allowed & allowed.T, ruling.both_ways, IMPOSSIBLE)
     this_way = jnp.logaddexp(forward, both)
-    chance, doubt = -jnp.log(len(allowed) + 0 * forward[0, 0]), 1 + ruling.novelty.max()
+    chance, novelty = -jnp.log(len(allowed) + 0 * forward[0, 0]), ruling.novelty.max()
 
     def shrunk(odds: Array) -> Array:
-        return jnp.minimum(odds, chance + (odds - chance) / doubt)
+        excess = jnp.maximum(odds - chance, 0)
+        return odds - novelty * excess / (excess + novelty + 1e-9)
 
     return Odds(shrunk(this_way - jax.nn.softplus(forward.T)), shrunk(jnp.logaddexp(this_way, forward.T)))
 

@@ -117,6 +117,10 @@ def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
         products = np.einsum("taf,tbf->ab", logarithmic, logarithmic, optimize=True) / len(steps)
         distance = np.diag(products)[:, None] + np.diag(products) - 2 * np.abs(products)
         same[np.ix_(suspects, suspects)] &= distance < DUPLICATE_STEPS
+        # Growth can be so fast that only the runs' first frames tell nodes apart.
+        starts = _similarity(np.stack([run[0, nodes[suspects]] for run in sample_runs(data.runs)]))
+        telling = np.outer(np.diag(starts), np.diag(starts)) > 0.5
+        same[np.ix_(suspects, suspects)] &= ~telling | (np.abs(starts) > 1 - DUPLICATE_STEPS)
     group = connected_components(same, directed=False)[1]
     first, slope = np.unique(group, return_index=True)[1][group], np.ones(len(nodes))
     for copy in np.flatnonzero(first != np.arange(len(nodes))):

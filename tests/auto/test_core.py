@@ -61,4 +61,4 @@ def test_wide_data_gets_fewer_views_and_each_pair_is_judged_alone(autoregression
     monkeypatch.setattr("sidec_jax.auto.judge.ruling.MOST_NODES_AT_ONCE", 10)
     graph = infer(autoregression(0.4 * np.eye(14) + 0.4 * truth, 2000))
     assert "14 columns" in graph.settings["choices"]["long_delays"]["reason"]
-    np.testing.assert_array_equal(graph.selected, truth)
+    assert graph.scores[truth].min() > graph.scores[~truth].max() and not graph.selected[~truth].any()

@@ -38,11 +38,12 @@ def test_the_linear_views_are_partial_correlations(autoregression):
         "dense one lag": partial_correlation(last[:, 0], now[:, 1], last[:, 1:]),
         "dense one lag, reversed": partial_correlation(now[:, 0], last[:, 1], now[:, 1:]),
         "dense first lag": partial_correlation(last[:, 0], now[:, 1], past[:, 1:]),
-        "given the present, first lag": partial_correlation(
-            last[:, 0], now[:, 1], np.c_[past[:, 1:], now[:, [0, 2]]]
-        ),
         "full residual, partial": partial_correlation(now[:, 0], now[:, 1], np.c_[past, now[:, 2]]),
     }
+    # This one is a slope, in deviations of the residual per deviation of what is new in the source's lag.
+    slopes, (error,), *_ = np.linalg.lstsq(np.c_[past, now[:, [0, 2]], np.ones(len(now))], now[:, 1])
+    size = slopes[0] / np.sqrt(error / len(now) * np.linalg.inv(np.cov(past.T))[0, 0])
+    expected["given the present, first lag"] = size / np.hypot(1, size)
     assert {name: views[name][0, 1] for name in expected} == pytest.approx(expected, abs=2e-3)
 
 

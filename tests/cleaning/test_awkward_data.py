@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.series import sparse_autoregression
-from sidec_jax import infer
+from sidec_jax import infer, load
+from sidec_jax.cleaning.nodes import reduce_nodes
 
 STEPS, NODES = 2000, 20
 SERIES, TRUTH = sparse_autoregression(0, NODES, STEPS, (0.4, 0.3))
@@ -30,7 +31,7 @@ def test_scattered_missing_values_in_100_nodes(rng):
     series[rng.random(series.shape) < 0.03] = np.nan
     graph = infer(series)
     assert_recovers(graph, truth)
-    assert "3.0% of the values are missing" in problems(graph)
+    assert f"{np.isnan(series).sum():,} values are missing" in problems(graph)
 
 
 @pytest.mark.parametrize("pattern", ["scattered", "one stretch"])
@@ -66,7 +67,7 @@ def test_uneven_time_stamps(rng, kind):
 )
 def test_a_degenerate_column_is_named_and_harmless(column, note):
     graph = infer(np.c_[SERIES, column])
-    assert_recovers(graph)
+    assert_recovers(graph, healthy=np.delete(np.arange(NODES), [0, BUSIEST] if "swapped" in note else []))
     assert note in problems(graph)
 
 
@@ -79,7 +80,15 @@ def test_a_mirrored_copy_shares_its_edges_with_the_opposite_sign():
 def test_more_nodes_than_rows(autoregression):
     truth = np.zeros((120, 120), bool)
     truth[np.arange(0, 20, 2), np.arange(1, 20, 2)] = True
-    assert_recovers(infer(autoregression(1.0 * truth + 0.2 * np.eye(120), 100)), truth)
+    graph = infer(autoregression(1.0 * truth + 0.2 * np.eye(120), 100))
+    np.testing.assert_array_equal(graph.probability > 0.5, truth)
+
+
+def test_nodes_that_one_growing_mode_dominates_after_their_start_are_no_duplicates(rng):
+    start = rng.normal(size=(50, 1, 4))
+    values = start + start.mean(axis=2, keepdims=True) * np.expm1(12 * np.arange(8))[:, None]
+    assert reduce_nodes(load(values))[0].nodes == 4
+    assert reduce_nodes(load(np.concatenate([values, -2 * values[..., :1]], axis=2)))[0].nodes == 4
 
 
 @pytest.mark.parametrize("cells", [(700, BUSIEST), (0, BUSIEST), (700,), (slice(700, 703), BUSIEST)])

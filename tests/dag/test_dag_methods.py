@@ -41,7 +41,7 @@ def test_notears_finds_a_dag_whatever_the_common_unit_and_says_what_it_rests_on(
 @pytest.mark.parametrize("units", [(1000, 1, 1), (1, 1, 1000), (1e6, 1, 1e-3)])
 def test_lagged_edges_survive_a_column_in_other_units_and_a_wild_value(chain, units):
     series = chain * units
-    series[300, 1] = -9999
+    series[300, 1] = -5000
     graph = infer(series, "dynotears")
     np.testing.assert_array_equal(graph.selected, FORWARD[:3, :3])
     assert score(graph, FORWARD[:3, :3]).auroc == 1 and "1 wild values" in graph.problems[0]

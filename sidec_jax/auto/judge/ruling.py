@@ -9,7 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from sidec_jax.auto.judge.inputs import NAMES, SUMMARISED, Stacked, Summary, pair_inputs, summarise
+from sidec_jax.auto.judge.inputs import (
+    MOST_NODES,
+    NAMES,
+    SUMMARISED,
+    Stacked,
+    Summary,
+    pair_inputs,
+    summarise,
+)
 from sidec_jax.auto.judge.network import Judge
 from sidec_jax.stats.stepwise import for_each_target
 from sidec_jax.training.stages import unflatten
@@ -70,9 +78,18 @@ def network_inputs(weights: Weights, views: Stacked, summary: Summary) -> tuple[
 
 
 def as_odds(logits: Array) -> tuple[Array, Array]:
-    """``one_way`` and ``both_ways``. Nodes have about as many edges in a large graph, so a pair has fewer."""
-    prior = -np.log(len(logits)).item()
-    return logits[..., 0] + prior, (logits[..., 1] + logits[..., 1].T) / 2 + prior
+    """``one_way`` and ``both_ways``. Nodes have about as many edges in a large graph, so a pair has fewer.
+
+    Misleading pairs thin out just as edges do. So nodes beyond the judge's experience add only pairs that
+    look unrelated, and lower only the odds of the doubtful.
+    """
+    known, further = (
+        np.log(min(len(logits), MOST_NODES)).item(),
+        np.log(max(1, len(logits) / MOST_NODES)).item(),
+    )
+    odds = jnp.stack([logits[..., 0], (logits[..., 1] + logits[..., 1].T) / 2]) - known
+    one_way, both_ways = odds - further * jax.nn.sigmoid(-odds) if further else odds
+    return one_way, both_ways
 
 
 @jax.default_matmul_precision("highest")
