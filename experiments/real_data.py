@@ -5,6 +5,7 @@ under --out, and a rerun skips them.
 """
 
 import argparse
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,7 @@ def main() -> None:
 
     rows: list[dict[str, Any]] = []
     curves: dict[str, list] = {}
-    with progress(log_in_pipe=True) as report:
+    with progress(log_in_pipe=True) as report, warnings.catch_warnings(action="ignore"):
         for done, (family, data, truth) in enumerate(cases):
             for name in options.methods:
                 report(f"{family}, {name}", done / len(cases))

@@ -95,7 +95,7 @@ def test_nearby_lengths_share_their_compiled_programs(autoregression):
 
     assert 0 < compilations(series[:800]) <= 10
     assert compilations(series[:901]) == compilations(series, fdr=0.1) == 0
-    assert compilations([series[:300], series[300:990]]) == 0
+    assert compilations([series[:300], series[300:880]]) == 0
 
 
 def test_a_stream_is_traced_once_however_long_it_is(rng):

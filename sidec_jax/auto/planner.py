@@ -148,7 +148,9 @@ def make_plan(
 def repairs_for(choices: Choices) -> Repairs:
     """All of them, but for those that the user has turned off."""
     despike = choices.despike is not False
-    return Repairs(interpolated=despike, wild=despike, drift=choices.detrend, missing=True)
+    # A pair of frames has no room for more lags, or for a trend.
+    uneven = choices.lags in (None, 1) and not choices.detrend
+    return Repairs(interpolated=despike, wild=despike, drift=choices.detrend, missing=True, uneven=uneven)
 
 
 def with_repairs(plan: Plan, repaired: Repaired) -> Plan:

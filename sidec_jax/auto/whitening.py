@@ -21,9 +21,9 @@ def fit_whitening(chunk: np.ndarray, lags: int) -> Whitening:
 
     means = windows.mean(axis=2)
     covariance = windows @ windows.mT / windows.shape[2] - means[:, :, None] * means[:, None]
-    slopes = np.linalg.solve(covariance[:, 1:, 1:] + 100 * RIDGE * np.eye(order), covariance[:, 1:, :1])[
-        ..., 0
-    ]
+    # A column that has settled by the first complete row is tiny beside its own lags.
+    ridge = 100 * RIDGE * np.maximum(1, covariance.max(axis=(1, 2), keepdims=True)) * np.eye(order)
+    slopes = np.linalg.solve(covariance[:, 1:, 1:] + ridge, covariance[:, 1:, :1])[..., 0]
     taps = np.c_[np.ones(len(slopes)), -slopes]
     surprise = (taps[:, None] @ windows)[:, 0]
     # The floor keeps the rounding error of a column that its past foretells from passing for a signal.

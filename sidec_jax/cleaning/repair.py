@@ -10,6 +10,7 @@ from sidec_jax.cleaning.imputation import fit_imputer, holding_imputer
 from sidec_jax.cleaning.interpolated import reopen_gaps
 from sidec_jax.cleaning.nodes import census
 from sidec_jax.cleaning.spikes import taming
+from sidec_jax.cleaning.uneven import equal_steps
 from sidec_jax.data.runs import derive
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.decisions import Decision
@@ -30,12 +31,14 @@ class Repairs:
         wild: Isolated values far beyond all others become missing.
         drift: Offsets, trends and cycles are removed: always, or with ``None`` where that helps.
         missing: Missing values are replaced by forecasts.
+        uneven: The steps of an uneven design become runs of two frames, all one step apart.
     """
 
     interpolated: bool = False
     wild: bool = False
     drift: bool | None = False
     missing: bool = False
+    uneven: bool = False
 
 
 class Repaired(NamedTuple):
@@ -54,6 +57,8 @@ class Repaired(NamedTuple):
 
 def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]:
     """The repaired data, whose ``problems`` say what was done."""
+    if data.times is not None:
+        data = _evened(data, wanted.uneven)
     if wanted == Repairs():
         return data, Repaired(np.ones(data.nodes), 1, {})
     runs, problems, names = data.runs, list(data.problems), np.array(data.names, object)
@@ -106,3 +111,12 @@ def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]
         observed if impute else np.ones(data.nodes), max(1, drift.parameters * len(runs)), decisions
     )
     return replace(data, runs=runs, problems=tuple(problems)), found
+
+
+def _evened(data: Trajectories, wanted: bool) -> Trajectories:
+    if not wanted or data.times is None:
+        problem = "The lengths of the steps are not used here, so a lag counts samples and not time."
+        return replace(data, problems=(*data.problems, problem))
+    runs, step = equal_steps(data.runs, data.times)
+    problem = f"Each step's change was rescaled by its real length, to a common step of {step:.4g}."
+    return replace(data, runs=runs, times=None, step=step, problems=(*data.problems, problem))

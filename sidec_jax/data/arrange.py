@@ -45,7 +45,7 @@ def arrange(roles: Roles, layout: Layout) -> Trajectories:
         design, time = np.unique(time, return_inverse=True)
         problems.append(
             f"The {len(design)} times are unevenly spaced, with steps from {np.diff(design).min():.4g} to "
-            f"{np.diff(design).max():.4g}. Each is a frame, so a lag counts samples and not time."
+            f"{np.diff(design).max():.4g}. Each is a frame."
         )
     places = grid.on_grid(time, run, 1 if design is not None else grid.usual_step(steps))
     frames, merged = _filled_in(values, places, node)
@@ -57,6 +57,11 @@ def arrange(roles: Roles, layout: Layout) -> Trajectories:
         )
 
     runs = np.split(frames.swapaxes(1, 2) if roles.node is None else frames, np.cumsum(places.lengths)[:-1])
+    times = None
+    if design is not None:
+        known, first = np.unique(places.frames, return_index=True)
+        sample = np.interp(np.arange(len(frames)), known, time[first]).round().astype(int)
+        times = np.split(design[sample], np.cumsum(places.lengths)[:-1])
     timed = roles.time is not None and design is None and places.lengths.max() > 1
     data = Trajectories(
         runs,
@@ -66,6 +71,7 @@ def arrange(roles: Roles, layout: Layout) -> Trajectories:
         () if roles.node is None else tuple(columns),
         places.step if timed else None,
         in_seconds=roles.time is not None and roles.time.kind != "number",
+        times=times,
     )
     return regrouped(data, roles.pairs)
 

@@ -18,7 +18,7 @@ def without_codes(
     if stated is None:
         others = tuple(range(values.ndim - 1))
         extremes = np.stack([np.fmin.reduce(values, others), np.fmax.reduce(values, others)])
-        suspects = np.flatnonzero(_is_usual(extremes).any(axis=0))
+        suspects = np.flatnonzero(_is_usual(extremes).any(axis=0)).tolist()
         found = {column: _standing_apart(values[..., column]) for column in suspects}
     else:
         codes = np.array(stated, values.dtype if values.dtype.kind == "f" else float)

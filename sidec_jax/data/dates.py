@@ -11,6 +11,8 @@ from pandas.tseries.api import guess_datetime_format
 from sidec_jax.host.errors import InputError
 
 DAY = 86_400
+# Spreadsheets number the days, and this is the first of 1970.
+SPREADSHEET_1970 = 25_569
 CENTURY = 36_525 * DAY
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE_LIKE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|\d{1,2}:\d\d.*"
@@ -120,6 +122,8 @@ def _digits(numbers: pd.Series, date_format: str | None) -> Time:
             return stated
     if (compact := _compact_dates(numbers)) is not None:
         return Time(compact, "date")
+    if str(numbers.name).lower() in ("date", "datum") and numbers.between(10_000, 60_000).all():
+        return Time(((numbers - SPREADSHEET_1970) * DAY).round(), "date")
     # Any other reading has to turn irregular numbers into regular steps.
     if (plain := regularity(numbers)) < 1:
         rivals = (

@@ -153,5 +153,7 @@ def _by_arrow(
     for place in set(range(len(types))) - set(plain):
         cells[str(place)] = cells[str(place)].str.strip()
     absent = lines[cells.iloc[:, plain].isna().all(axis=1)] if plain else lines
-    blank = [header.first + line for line in absent if not body[starts[line] : ends[line]].strip(b'\t;|, "')]
+    blank = [
+        header.first + int(line) for line in absent if not body[starts[line] : ends[line]].strip(b'\t;|, "')
+    ]
     return cells.set_axis(header.names, axis=1), blank

@@ -78,6 +78,9 @@ def pooled(parts: list[Trajectories], labels: list[str]) -> Trajectories:
                 else slice(None)
             )
             runs += [run[:, nodes][..., features] for run in part.runs]
+    if any(part.times is not None for part in parts):
+        each = (part.times or [(part.step or 1) * np.arange(len(run)) for run in part.runs] for part in parts)
+        first = replace(first, times=list(chain.from_iterable(each)), step=None)
     notes = dict.fromkeys(note for part in parts for note in part.notes)
     problems = dict.fromkeys(problem for part in parts for problem in part.problems)
     return (

@@ -23,7 +23,7 @@ CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trajectories:
-    """Runs of the same nodes, sampled at equal steps.
+    """Runs of the same nodes, sampled at equal steps unless ``times`` says otherwise.
 
     Attributes:
         runs: One ``(time, node, feature)`` array per trajectory; lengths may differ. NaN marks a
@@ -34,6 +34,7 @@ class Trajectories:
         feature_names: The features' names, if a long table gave any.
         step: The time between frames, if it is known and constant.
         in_seconds: Whether the input had dates or clock times, so that ``step`` is in seconds.
+        times: Of an uneven design: the time of each frame of each run.
     """
 
     runs: Sequence[np.ndarray]
@@ -43,6 +44,7 @@ class Trajectories:
     feature_names: tuple[str, ...] = ()
     step: float | None = None
     in_seconds: bool = False
+    times: Sequence[np.ndarray] | None = None
     _checked: object = None  # the runs, once they have passed, so that ``replace`` need not read them again
 
     def __post_init__(self) -> None:
@@ -136,7 +138,7 @@ class Trajectories:
     def digest(self) -> str:
         """The SHA-256 of the names and values, whatever file format they came in."""
         digest = hashlib.sha256(json.dumps([self.names, self.features, lengths(self.runs).tolist()]).encode())
-        for block in all_blocks(self.runs):
+        for block in chain(all_blocks(self.runs), self.times or ()):
             values = block.astype("<f8", order="C")
             values[np.isnan(values)] = np.nan  # one bit pattern
             digest.update(values.data)

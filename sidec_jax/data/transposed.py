@@ -41,6 +41,7 @@ def roles(table: pd.DataFrame, layout: Layout, sheet: pd.DataFrame | None) -> Ro
     own = replace(layout, time=None, trajectory=None) if sheet is not None else layout
     labels = _text_columns(table, own)
     measured = [name for name in free_columns(table, own) if name not in labels]
+    time: Time | None
     if sheet is not None:
         time, run = _from_sheet(sheet, measured, layout)
     else:

@@ -8,6 +8,7 @@ from sidec_jax.auto import Choices, accumulate, make_plan
 from sidec_jax.auto.sums import accumulate_continued
 from sidec_jax.auto.views import take_views
 from sidec_jax.auto.views.names import DIRECTIONS
+from sidec_jax.auto.whitening import fit_whitening
 from sidec_jax.data.loading import load
 from sidec_jax.devices import stream_moments
 from sidec_jax.stats import stepwise
@@ -96,3 +97,10 @@ def test_all_sums_add_across_chunks(rng):
     jax.tree.map(
         lambda one, other: np.testing.assert_allclose(one, other, rtol=1e-4, atol=1e-3), whole, streamed
     )
+
+
+def test_a_column_that_dies_out_in_its_first_frames_can_be_whitened(rng):
+    series = rng.normal(size=(1, 300, 2, 1))
+    series[0, :, 1, 0] *= 1e-14
+    series[0, :2, 1, 0] = 1
+    assert np.isfinite(fit_whitening(series, 4).taps).all()

@@ -65,6 +65,7 @@ TIMES = {
     "date and HHMMSS": timed(date=MINUTES.date, time=MINUTES.strftime("%H%M%S")),
     "working days": timed(date=WORKING),
     "working days in digits": timed(**{"": WORKING.strftime("%Y%m%d")}),
+    "spreadsheet days": timed(date=(WORKING - pd.Timestamp("1899-12-30")).days),
     "autumn": timed(time=AUTUMN),
     "labels": timed(sample=[f"day {day}" for day in range(ROWS)]),
 }
@@ -178,7 +179,7 @@ def test_an_index_that_skips_marks_gaps(read):
 def test_an_uneven_design_keeps_every_sample(hours):
     data = load(timed(replicate=np.repeat(range(12), 10), hour=np.tile(hours, 12)))
     check(data, VALUES.reshape(12, 10, 3))
-    assert "unevenly spaced" in data.problems[0]
+    np.testing.assert_array_equal(data.times, [hours] * 12)
 
 
 @pytest.mark.parametrize(

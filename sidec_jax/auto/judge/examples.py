@@ -60,7 +60,7 @@ def _views(rng: np.random.Generator, values: np.ndarray) -> Stacked | None:
             return None
         data, repaired = repair(data, repairs_for(choices))
         plan = with_repairs(make_plan(data.runs, choices).plan, repaired)
-    except (InputError, np.linalg.LinAlgError):
+    except InputError:
         return None
     with jax.enable_x64(True):
         chunks = data.chunks(plan.design.reach, CHUNK_FRAMES)
