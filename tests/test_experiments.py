@@ -25,6 +25,7 @@ TINY = {
     "ipsi": ("--systems springs --nodes 3 --methods nri --steps 2 --trajectories 32", "published mse"),
     "landscape": (f"{ONE} --nodes 6", "semi-partial"),
     "noise": (f"{ONE} --nodes 6 --levels 0 5", "noise"),
+    "read_speed": ("--share 0.001", "pandas GiB"),
     "real_data": ("DATA --families irma --methods auto granger", "granger"),
     "scale": ("--preset tiny", "peak GiB"),
     "sensors": (f"{ONE} --nodes 3 --latents 1", "auto, 1 latents"),

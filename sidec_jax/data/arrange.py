@@ -124,6 +124,8 @@ def _filled_in(values: np.ndarray, places: grid.Grid, node: np.ndarray) -> tuple
     shape = (places.lengths.sum(), node.max() + 1, values.shape[1])
     check_file(8 * np.prod(shape, dtype=float))
     cells, rows = places.frames * shape[1] + node, len(values)
+    if rows == shape[0] * shape[1] and (np.diff(cells) == 1).all():
+        return values.reshape(shape), 0
     if np.bincount(cells).max() > 1:
         means = pd.DataFrame(values).groupby(cells).mean()
         cells, values = means.index.to_numpy(), means.to_numpy()

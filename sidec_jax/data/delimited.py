@@ -51,7 +51,7 @@ def parse(content: str, layout: Layout) -> Table:
     title = content[text.after_lines(content, header.line - 1) : text.after_lines(content, header.line)]
     body = content[start:end]
     del content
-    if "# " in body:
+    if "#" in body:
         body = re.sub(r"(?m)^# .*$", "", body)
     if title and not all(map(is_value, header.names[1:])):  # files that were joined repeat their header
         body = body.replace("\n" + title, "\n\n")
@@ -135,6 +135,7 @@ def _plain_columns(
 def _by_arrow(
     body: bytes, header: Header, delimiter: str, decimal: str, plain: list[int]
 ) -> tuple[pd.DataFrame, list[int]]:
+    ends = np.r_[np.flatnonzero(np.frombuffer(body, np.uint8) == ord("\n")), len(body)]
     types = dict.fromkeys(map(str, range(len(header.names))), pa.string())
     types |= dict.fromkeys(map(str, plain), pa.float64())
     table = csv.read_csv(
@@ -144,7 +145,6 @@ def _by_arrow(
         csv.ConvertOptions(column_types=types, null_values=SPELLINGS, decimal_point=decimal),
         memory_pool=pa.system_memory_pool(),
     )
-    ends = np.array([*(found.start() for found in re.finditer(b"\n", body)), len(body)])
     starts = np.r_[0, ends[:-1] + 1]
     lines = np.flatnonzero(ends > starts)
     if len(lines) != len(table) or (delimiter + ' "').encode() in body[: 2**16]:
