@@ -34,7 +34,7 @@ def without_codes(
     listed = ", ".join(f"{code:g}" for code in np.unique(np.concatenate(list(found.values()))))
     where = some(dict.fromkeys(names[column] for column in found))
     advice = " If they are measurements, use --missing none." if stated is None else ""
-    return values, [f"{count} values of {listed} in {where} were read as missing.{advice}"]
+    return values, [f"The code {listed} was read as missing, in {count:,} of the values of {where}.{advice}"]
 
 
 def _is_usual(values: np.ndarray) -> np.ndarray:
