@@ -133,7 +133,9 @@ def _clocks(table: pd.DataFrame, names: list[str]) -> list[str]:
     def tells_time(column: pd.Series) -> bool:
         name = words(column.name)
         if not times.is_numeric(column):
-            return bool(TIME.fullmatch(name)) or (not RUN.fullmatch(name) and dates.holds_dates(column))
+            return bool(TIME.fullmatch(name)) or (
+                not (RUN.fullmatch(name) or NODE.fullmatch(name)) and dates.holds_dates(column)
+            )
         if not (TIME.fullmatch(name) or TIME_WORD.fullmatch(name)):
             # A column without a name may still be dates in digits, or seconds since 1970.
             nameless = name.isdecimal() or name.startswith("unnamed") or INDEX.fullmatch(name)

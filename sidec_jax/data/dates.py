@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from sidec_jax.data.names import TIME_WORD, words
 from sidec_jax.host.errors import InputError
 
 DAY = 86_400
@@ -56,7 +57,8 @@ def holds_dates(column: pd.Series) -> bool:
     head = _text(column.iloc[:50])
     labelled = in_labels(head)
     if labelled["time"].notna().all() and not labelled["rest"].any() and head.str.contains("[A-Za-z]").any():
-        return column.nunique() > 1
+        # T1 and T2 may as well name sensors, which repeat.
+        return column.nunique() > 1 and (column.is_unique or bool(TIME_WORD.fullmatch(words(column.name))))
     return bool(head.str.lower().str.fullmatch(DATE_LIKE).mean() > 0.5 and _written(column).stamps.count())
 
 

@@ -92,7 +92,13 @@ def calendar_parts(table: pd.DataFrame) -> dict[str, pd.Series]:
     for name in sorted(table, key=lambda name: CALENDAR.get(words(name)) != words(name)):
         if part := CALENDAR.get(words(name)):
             parts.setdefault("minute" if words(name) == "mm" and "month" in parts else part, table[name])
-    return parts
+    # A short name may be a measurement's, as mm and min are, unless the part above it is there too.
+    above = {"month": "year", "day": "month", "minute": "hour", "second": "minute"}
+    return {
+        part: column
+        for part, column in parts.items()
+        if words(column.name) == part or above.get(part, part) in parts
+    }
 
 
 def combine(columns: pd.DataFrame, date_format: str | None) -> Time | None:

@@ -329,3 +329,29 @@ def test_the_collected_cases(public_data):
         assert ("frames have no data" in "".join(data.problems)) == (
             name in ("skipping_index.csv", "short_panel.csv")
         ), name
+
+
+@pytest.mark.parametrize("column", ["sensor", "probe"])
+def test_labels_that_look_like_times_may_name_nodes(column):
+    long = timed(date=DAYS).set_axis(["date", "T1", "T2", "T3"], axis=1).melt("date", var_name=column)
+    check(load(long, node=None if column == "sensor" else column), names=("T1", "T2", "T3"))
+    assert "'probe'" not in " ".join(load(long).notes)
+
+
+def test_files_with_the_same_columns_are_runs(tmp_path):
+    for name in "pq":
+        timed(time=np.arange(ROWS)).to_csv(tmp_path / f"{name}.csv", index=False)
+    check(load(tmp_path), np.stack([VALUES] * 2))
+
+
+def test_millimetres_of_rain_are_no_month_or_minute():
+    rain = 1 * (np.arange(ROWS) % 11 == 0)
+    for frame in (
+        timed(date=DAYS, mm=rain, min=1 - rain),
+        timed(year=2020, month=DAYS.month, day=DAYS.day, mm=rain),
+    ):
+        assert load(frame).names[0] == "mm" and load(frame).shape[:3] == (
+            1,
+            ROWS,
+            3 + len({"mm", "min"} & set(frame)),
+        )
