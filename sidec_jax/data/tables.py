@@ -66,7 +66,7 @@ def _sheet(path: Path, name: str | None) -> str:
         sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
     except CalamineError as error:
         raise ValueError(error) from error
-    counts = {each: sheet.map(np.isreal).sum(axis=None) for each, sheet in sheets.items() if sheet.size}
+    counts = {each: sheet.map(np.isreal).to_numpy().sum() for each, sheet in sheets.items() if sheet.size}
     names = [name] if name else [each for each, count in counts.items() if count > max(counts.values()) / 20]
     if len(names) != 1 or names[0] not in sheets:
         raise InputError(f"The workbook has the sheets {some(sheets)}. Choose one with --key.")

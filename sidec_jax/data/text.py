@@ -26,6 +26,8 @@ def read_text(path: Path, encoding: str | None = None, largest: int | None = LAR
     with get_handle(path, "rb", compression="infer", is_text=False) as file:
         raw = file.handle.read(largest + 1) if largest else file.handle.read()
     check_file(len(raw), largest)
+    if not raw:
+        raise InputError("The file is empty.")
     known = [encoding] if encoding else []
     content = UnicodeDammit(raw, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in content:

@@ -1,5 +1,6 @@
 import jax
 import numpy as np
+from scipy.special import logit
 
 from benchmarks.traps import NO_EDGE
 from sidec_jax import Graph, infer
@@ -32,9 +33,9 @@ def test_outside_what_the_judge_has_seen_probabilities_shrink_in_the_same_order(
         for each in (judge, judge._replace(seen=narrow))
     )
     assert inside.novelty.max() == 0 < outside.novelty.max()
-    assert (
-        outside.probability <= inside.probability
-    ).all() and outside.probability.max() < 0.95 < inside.probability.max()
+    excess, novelty = logit(inside.probability.max()) + np.log(3), outside.novelty.max()
+    assert (outside.probability <= inside.probability).all()
+    np.testing.assert_allclose(logit(outside.probability.max()) + np.log(3), excess**2 / (excess + novelty))
     np.testing.assert_array_equal(np.argsort(outside.scores, None), np.argsort(inside.scores, None))
 
 
