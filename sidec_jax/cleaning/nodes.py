@@ -111,14 +111,15 @@ def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     same = np.abs(similarity) > 1 - DUPLICATE
     suspects = np.flatnonzero(same.sum(axis=1) > 1)
     if suspects.size:
-        steps = np.concatenate([np.diff(run[:, nodes[suspects]], axis=0) for run in sample_runs(data.runs)])
+        sample = [run[:, nodes[suspects]] for run in sample_runs(data.runs)]
+        steps = np.concatenate([np.diff(run, axis=0) for run in sample])
         # Growth or one wild row can make all nodes look alike, so suspects must match in small steps too.
         logarithmic = np.nan_to_num(np.arcsinh(steps / quiet_unit(np.abs(steps), np.abs(steps) > 0)))
         products = np.einsum("taf,tbf->ab", logarithmic, logarithmic, optimize=True) / len(steps)
         distance = np.diag(products)[:, None] + np.diag(products) - 2 * np.abs(products)
         same[np.ix_(suspects, suspects)] &= distance < DUPLICATE_STEPS
         # Growth can be so fast that only the runs' first frames tell nodes apart.
-        starts = _similarity(np.stack([run[0, nodes[suspects]] for run in sample_runs(data.runs)]))
+        starts = _similarity(np.stack([run[0] for run in sample]))
         telling = np.outer(np.diag(starts), np.diag(starts)) > 0.5
         same[np.ix_(suspects, suspects)] &= ~telling | (np.abs(starts) > 1 - DUPLICATE_STEPS)
     group = connected_components(same, directed=False)[1]

@@ -57,8 +57,7 @@ class Repaired(NamedTuple):
 
 def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]:
     """The repaired data, whose ``problems`` say what was done."""
-    if data.times is not None:
-        data = _evened(data, wanted.uneven)
+    data = _evened(data, wanted.uneven)
     if wanted == Repairs():
         return data, Repaired(np.ones(data.nodes), 1, {})
     runs, problems, names = data.runs, list(data.problems), np.array(data.names, object)
@@ -114,7 +113,9 @@ def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]
 
 
 def _evened(data: Trajectories, wanted: bool) -> Trajectories:
-    if not wanted or data.times is None:
+    if data.times is None:
+        return data
+    if not wanted:
         problem = "The lengths of the steps are not used here, so a lag counts samples and not time."
         return replace(data, problems=(*data.problems, problem))
     runs, step = equal_steps(data.runs, data.times)

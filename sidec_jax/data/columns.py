@@ -15,7 +15,7 @@ from sidec_jax.data import dates, times
 from sidec_jax.data.dates import Time
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.levels import Pairs
-from sidec_jax.data.names import INDEX, NODE, RUN, TIME, TIME_WORD, label_text, words
+from sidec_jax.data.names import INDEX, NODE, RUN, TIME, TIME_WORD, label_text, names_time, words
 from sidec_jax.host.errors import InputError, some
 
 
@@ -73,7 +73,7 @@ def assign_roles(table: pd.DataFrame, layout: Layout) -> Roles:
         _refuse_doubtful_text(table[[name for name in free if name not in values]], layout)
         time = None if nodes else _counter(table[indices], layout)
 
-    used = [] if time is None else str(time.stamps.name).split(" + ")
+    used = [] if time is None else time.columns
     roles = {
         "Time is": [" + ".join(used)] * bool(used),
         "Trajectories are told apart by": runs,
@@ -136,7 +136,7 @@ def _clocks(table: pd.DataFrame, names: list[str]) -> list[str]:
             return bool(TIME.fullmatch(name)) or (
                 not (RUN.fullmatch(name) or NODE.fullmatch(name)) and dates.holds_dates(column)
             )
-        if not (TIME.fullmatch(name) or TIME_WORD.fullmatch(name)):
+        if not names_time(column.name):
             # A column without a name may still be dates in digits, or seconds since 1970.
             nameless = name.isdecimal() or name.startswith("unnamed") or INDEX.fullmatch(name)
             return bool(nameless) and dates.holds_dates(column) and times.advances(column)
@@ -149,8 +149,8 @@ def _clocks(table: pd.DataFrame, names: list[str]) -> list[str]:
         )
 
     clocks, parts = [name for name in names if tells_time(table[name])], times.calendar_parts(table[names])
-    if {"year", "month"} <= parts.keys() or {"year", "quarter"} <= parts.keys() or clocks:
-        sure = "year" in parts and not parts.keys().isdisjoint({"month", "quarter"})
+    sure = "year" in parts and not parts.keys().isdisjoint({"month", "quarter"})
+    if sure or clocks:
         clocks += [
             str(column.name)
             for part, column in parts.items()
@@ -164,9 +164,7 @@ def _clocks(table: pd.DataFrame, names: list[str]) -> list[str]:
 def _is_measured(column: pd.Series, time: Time) -> bool:
     """Whether a column that advances, under a name like ``cpu_time``, does so at a pace of its own."""
     name = words(column.name)
-    of_the_time = (
-        column.name in str(time.stamps.name).split(" + ") or name in times.CALENDAR or TIME.fullmatch(name)
-    )
+    of_the_time = column.name in time.columns or name in times.CALENDAR or TIME.fullmatch(name)
     if of_the_time or not times.is_numeric(column) or not column.is_unique or dates.holds_dates(column):
         return False
     pace = (column.astype(float).diff() / time.stamps.diff()).replace([np.inf, -np.inf], np.nan).dropna()

@@ -42,6 +42,11 @@ class Time(NamedTuple):
     stamps: pd.Series
     kind: Literal["date", "clock", "number"]
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of those that it was made from."""
+        return str(self.stamps.name).split(" + ")
+
 
 def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "fiub"

@@ -1,6 +1,7 @@
 """Delimited text as a DataFrame. A sample shows the layout, and Arrow parses the body."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -115,6 +116,7 @@ def _plain_columns(
     """The decimal mark, if some number shows it beyond doubt, and the columns of plain numbers."""
     columns = [set(cells) - set(SPELLINGS) for cells in zip(*rows, strict=True)]
 
+    @cache
     def plain(mark: str) -> list[int]:
         number = re.compile(PLAIN_NUMBER.format(mark=mark))
         return [place for place, cells in enumerate(columns) if cells and all(map(number.fullmatch, cells))]

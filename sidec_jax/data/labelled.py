@@ -1,15 +1,14 @@
 """AnnData and xarray objects, and their files, as tables. Both libraries are optional."""
 
 import re
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sidec_jax.data import transposed
-from sidec_jax.data.columns import Roles, assign_roles, find_time
+from sidec_jax.data import dates, transposed
+from sidec_jax.data.columns import Roles, find_time
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.names import RUN, TIME, TIME_WORD, label_text, words
 from sidec_jax.host.errors import InputError, some
@@ -89,9 +88,7 @@ def _from_dimensions(data: Any, layout: Layout) -> Roles:
     if time is None:
         raise InputError(f"Which of the dimensions {some(dataset.dims)} is time? Name it with --time.")
     timed = {
-        name: each
-        for name, each in dataset.data_vars.items()
-        if time in each.dims and each.dtype.kind in "fiub"
+        name: each for name, each in dataset.data_vars.items() if time in each.dims and dates.is_numeric(each)
     }
     shapes = {frozenset(each.dims) for name, each in timed.items() if name not in layout.ignore}
     if (layout.key is None and len(shapes) != 1) or (layout.key is not None and layout.key not in timed):
@@ -103,11 +100,11 @@ def _from_dimensions(data: Any, layout: Layout) -> Roles:
     frame = dataset.reset_coords(drop=True).to_dataframe().rename(columns=label_text)
     keys = frame.index.to_frame(index=False)
     nodes = keys.drop(columns=[time, run], errors="ignore").map(label_text)
-    roles = assign_roles(
-        keys[[time]].assign(value=0.0), replace(Layout(time), date_format=layout.date_format)
-    )
-    return roles._replace(
-        run=keys.groupby(run).ngroup() if run in keys else None,
-        node=None if nodes.columns.empty else pd.Series(map(" ".join, nodes.to_numpy())),
-        values=frame.reset_index(drop=True).astype(float),
+    return Roles(
+        dates.read(keys[time], layout.date_format),
+        keys.groupby(run).ngroup() if run in keys else None,
+        None if nodes.columns.empty else pd.Series(map(" ".join, nodes.to_numpy())),
+        frame.reset_index(drop=True).astype(float),
+        [f"Time is {some([time])}."],
+        [],
     )

@@ -93,12 +93,6 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _load(data: Any, layout: Layout) -> Trajectories:
-    if _is_path(data) and (path := Path(data).expanduser()).is_dir() and not folders.is_partitioned(path):
-        with reading(path):
-            files, skipped = folders.data_files(path, layout.key)
-        found = _load(files, layout)
-        notes = [f"Read {some(file.name for file in files)}."] + [f"Skipped {some(skipped)}."] * bool(skipped)
-        return replace(found, notes=(*notes, *found.notes))
     if not (isinstance(data, list | tuple) and data and _is_whole_run(data[0])):
         return _arranged(data, _read(data, layout), layout)
 
@@ -132,7 +126,7 @@ def _read(data: Any, layout: Layout) -> Trajectories | Roles:
         return from_array(data, layout.array_axes(), missing=layout.missing)
     path = Path(data).expanduser()
     if path.is_dir() and not folders.is_partitioned(path):
-        return _load(path, layout)
+        return _read_folder(path, layout)
     if beeline.is_expression(path):
         return beeline.read_series(path, layout)
     with reading(path):
@@ -144,6 +138,14 @@ def _read(data: Any, layout: Layout) -> Trajectories | Roles:
         if suffix in archives.SUFFIXES:
             return archives.read_series(path, layout)
         return labelled.read_file(path, layout) if suffix in labelled.LIBRARIES else tables.read(path, layout)
+
+
+def _read_folder(path: Path, layout: Layout) -> Trajectories:
+    with reading(path):
+        files, skipped = folders.data_files(path, layout.key)
+    found = _load(files, layout)
+    notes = [f"Read {some(file.name for file in files)}."] + [f"Skipped {some(skipped)}."] * bool(skipped)
+    return replace(found, notes=(*notes, *found.notes))
 
 
 def _arranged(source: Any, part: Trajectories | Roles, layout: Layout) -> Trajectories:

@@ -32,6 +32,10 @@ def label_text(label: object) -> str:
     return unicodedata.normalize("NFC", " ".join((f"{label:.0f}" if whole else str(label)).split()))
 
 
+def names_time(name: object) -> bool:
+    return bool(TIME.fullmatch(words(name)) or TIME_WORD.fullmatch(words(name)))
+
+
 def may_be_label(name: str, layout: Layout) -> bool:
     """Whether a column's cells may be names, whose spelling (007, NA) has to survive."""
     return name in (layout.node, layout.trajectory) or bool(NODE.fullmatch(words(name)))

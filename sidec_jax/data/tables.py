@@ -10,7 +10,7 @@ import pandas as pd
 from sidec_jax.data import dates, delimited, levels, numbers, text, transposed
 from sidec_jax.data.columns import Roles, assign_roles
 from sidec_jax.data.layout import Layout
-from sidec_jax.data.names import RUN, TIME, TIME_WORD, label_text, may_be_label, words
+from sidec_jax.data.names import RUN, label_text, may_be_label, names_time, words
 from sidec_jax.host.errors import InputError, reading, some
 from sidec_jax.host.limits import check_file
 
@@ -139,7 +139,11 @@ def _typed(frame: pd.DataFrame, table: delimited.Table, layout: Layout, strict: 
         raise InputError(f"More than one column is named {some(frame.columns[frame.columns.duplicated()])}.")
     kept = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O" and name not in layout.ignore]
     # A time column's first cells show whether it is worth parsing as numbers.
-    dated = [name for name in kept if _names_time(name, layout) and not _any_number(frame[name].iloc[:50])]
+    dated = [
+        name
+        for name in kept
+        if (name == layout.time or names_time(name)) and not _mostly_numbers(frame[name].iloc[:50])
+    ]
     textual = frame[[name for name in kept if name not in dated]]
     parsed, filled = numbers.parse_numbers(textual, table.decimal, table.delimiter)
     columns = dict(frame.items())
@@ -165,10 +169,6 @@ def _typed(frame: pd.DataFrame, table: delimited.Table, layout: Layout, strict: 
     return pd.DataFrame(columns, copy=False)
 
 
-def _names_time(name: str, layout: Layout) -> bool:
-    return name == layout.time or bool(TIME.fullmatch(words(name)) or TIME_WORD.fullmatch(words(name)))
-
-
-def _any_number(cells: pd.Series) -> bool:
+def _mostly_numbers(cells: pd.Series) -> bool:
     cells = numbers.normalised(cells)
     return bool((cells == "").all()) or 2 * sum(map(numbers.is_number, cells)) > (cells != "").sum()

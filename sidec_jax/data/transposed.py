@@ -9,6 +9,7 @@ from sidec_jax.data.columns import Roles, find_time, free_columns, may_be_time
 from sidec_jax.data.dates import Time
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.names import NODE, RUN, TIME, label_text, words
+from sidec_jax.data.trajectories import numbered
 from sidec_jax.host.errors import InputError, some
 
 FEWEST_TIMES = 3
@@ -89,7 +90,7 @@ def _text_columns(table: pd.DataFrame, layout: Layout) -> list[str]:
 
 def _row_names(labels: pd.DataFrame) -> list[str]:
     if labels.columns.empty:
-        return list(map(str, range(len(labels))))
+        return list(numbered(len(labels)))
     unique = [name for name, column in labels.items() if column.is_unique]
     chosen = unique[:1] or [name for name, column in labels.items() if column.nunique() > 1]
     return [label_text(" ".join(map(label_text, row))) for row in labels[chosen].fillna("").to_numpy(object)]
