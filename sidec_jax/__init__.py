@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sidec_jax.data.loading import load
     from sidec_jax.data.trajectories import Trajectories
     from sidec_jax.inference import infer
+    from sidec_jax.pair_law.model import PairLawModel
     from sidec_jax.relational.model import RelationalModel
     from sidec_jax.relational.settings import PAPER_RELATIONAL, RelationalSettings
     from sidec_jax.results.graph import Graph
@@ -33,6 +34,7 @@ __all__ = [
     "DataWarning",
     "Graph",
     "InputError",
+    "PairLawModel",
     "RelationalModel",
     "RelationalSettings",
     "Scores",
@@ -52,6 +54,7 @@ _HOMES = {
     "Comparison": "sweep.comparison",
     "DagSettings": "dag.settings",
     "Graph": "results.graph",
+    "PairLawModel": "pair_law.model",
     "RelationalModel": "relational.model",
     "RelationalSettings": "relational.settings",
     "Scores": "results.metrics",

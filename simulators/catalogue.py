@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from simulators import swarms
 from simulators.boolean import GENE_NETWORKS, GeneNetwork
 from simulators.dynamic_dags import FAST_CHANGE, SLOW_CHANGE, dag_samples, dynamic_dag
 from simulators.genes import boolode
@@ -20,6 +21,8 @@ from simulators.particles import charge_couplings, charged, particles, random_co
 from simulators.sensors import sense
 from simulators.springs import springs
 from simulators.worlds import KINDS, draw_world, simulate_world
+from simulators.worlds.logic import draw_circuit, simulate_circuit
+from simulators.worlds.populations import draw_ecosystem, simulate_ecosystem
 
 
 class Size(NamedTuple):
@@ -104,6 +107,14 @@ def _half_linked(key: Array, trajectories: int, nodes: int) -> Array:
     return random_couplings(key, trajectories, nodes, jnp.array([0.5, 0.5, 0])) != 0
 
 
+def _one_way_links(key: Array, trajectories: int, nodes: int) -> Array:
+    return jax.random.bernoulli(key, 0.5, (trajectories, nodes, nodes)) & ~jnp.eye(nodes, dtype=bool)
+
+
+def _swarm(system: swarms.Swarm, couplings: Callable[[Array, int, int], Array] = _half_linked) -> System:
+    return _per_trajectory(couplings, lambda key, drawn, frames: swarms.swarm(key, system, drawn, frames))
+
+
 def _particles(exponent: float = 1.0, strength: float = 0.5) -> System:
     return _per_trajectory(
         lambda key, count, nodes: random_couplings(key, count, nodes, jnp.full(3, 1 / 3)),
@@ -129,6 +140,24 @@ def _worlds(kind: str | None) -> System:
     )
 
 
+def _populations() -> System:
+    return System(
+        lambda key, size: draw_ecosystem(key, size.nodes),
+        lambda key, system, size: simulate_ecosystem(key, system, size.trajectories, size.frames),
+        Size(8, 1, 1000),
+        graph=lambda system: system.graph,
+    )
+
+
+def _logic() -> System:
+    return System(
+        lambda key, size: draw_circuit(key, size.nodes, size.frames),
+        lambda key, circuit, size: simulate_circuit(key, circuit, size.trajectories, size.frames),
+        Size(8, 10, 1000),
+        graph=lambda circuit: circuit.graph,
+    )
+
+
 # Each entry makes a system. Its keywords are that system's options.
 SYSTEMS: dict[str, Callable[..., System]] = {
     "springs": partial(_on_graph, springs),
@@ -140,12 +169,21 @@ SYSTEMS: dict[str, Callable[..., System]] = {
     ),
     "charged": partial(_per_trajectory, charge_couplings, charged),
     "particles": _particles,
+    "morse": partial(_swarm, swarms.Swarm(swarms.morse)),
+    "lennard-jones": partial(_swarm, swarms.Swarm(swarms.lennard_jones)),
+    "gravity-3d": partial(_swarm, swarms.Swarm(swarms.softened_gravity, dimensions=3)),
+    "friction": partial(_swarm, swarms.Swarm(swarms.softened_gravity, friction=0.5)),
+    "unequal-masses": partial(_swarm, swarms.Swarm(swarms.softened_gravity, mass_ratio=5)),
+    "flock": partial(_swarm, swarms.Swarm(swarms.fading, aligns=True)),
+    "one-way": partial(_swarm, swarms.Swarm(swarms.morse), _one_way_links),
     "lorenz96": _lorenz96,
     "genes": _genes,
     "slow-dag": partial(_changing_dag, SLOW_CHANGE),
     "fast-dag": partial(_changing_dag, FAST_CHANGE),
     "world": partial(_worlds, None),
     **{f"world-{kind}": partial(_worlds, kind) for kind in KINDS},
+    "populations": _populations,
+    "logic": _logic,
     # The papers' data sets.
     "VN_SP": partial(_on_graph, springs, "vascular"),
     "VN_NS": partial(_on_graph, netsims, "vascular"),

@@ -25,6 +25,7 @@ TINY = {
     "ipsi": ("--systems springs --nodes 3 --methods nri --steps 2 --trajectories 32", "published mse"),
     "landscape": (f"{ONE} --nodes 6", "semi-partial"),
     "noise": (f"{ONE} --nodes 6 --levels 0 5", "noise"),
+    "pair_law": ("--systems one-way --nodes 3 --seeds 0 --trajectories 8 2", "best published"),
     "read_speed": ("--share 0.001", "pandas GiB"),
     "real_data": ("DATA --families irma --methods auto granger", "granger"),
     "scale": ("--preset tiny", "peak GiB"),

@@ -64,7 +64,12 @@ def judge(model: RelationalModel, series: np.ndarray, truth: np.ndarray, extent:
     """
     types = model.type_probabilities(series[:, :FRAMES]).argmax(axis=1)
     ahead = model.forecast(series[:, : FRAMES + 1], max(HORIZONS), types)
-    errors = [
-        np.mean((2 * (ahead[:, each - 1] - series[:, FRAMES + each]) / extent) ** 2) for each in HORIZONS
-    ]
+    errors = forecast_errors(ahead, series[:, FRAMES + 1 :], extent)
     return [100 * edge_accuracy(types, truth, model.settings.types, model.settings.null_type), *errors]
+
+
+def forecast_errors(ahead: np.ndarray, future: np.ndarray, extent: np.ndarray) -> list[float]:
+    """The mean square at each of ``HORIZONS``, with ``extent`` scaled to [-1, 1]."""
+    return [
+        float(np.mean((2 * (ahead[:, each - 1] - future[:, each - 1]) / extent) ** 2)) for each in HORIZONS
+    ]

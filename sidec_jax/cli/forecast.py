@@ -13,7 +13,9 @@ from sidec_jax.terminal import short_errors, use_compilation_cache
 
 @with_groups(reading=READING)
 def forecast(
-    model: Annotated[Path, typer.Argument(help="A result of nri or ipsi.")],
+    model: Annotated[
+        Path, typer.Argument(help="A result of pair-law or of a neural method, or its model file.")
+    ],
     data: Data,
     out: Annotated[Path, option("A new .npy file, for (trajectory, time, node, feature).")],
     reading: dict[str, Any],
@@ -26,9 +28,10 @@ def forecast(
         import numpy as np
 
         from sidec_jax.host.files import staged
+        from sidec_jax.results.store import load_forecaster
 
         use_compilation_cache()
-        ahead = sidec_jax.RelationalModel.load(model).forecast(sidec_jax.load(data, **reading), steps)
+        ahead = load_forecaster(model).forecast(sidec_jax.load(data, **reading), steps)
         with staged(out.parent) as scratch:
             np.save(scratch / out.name, ahead)
         print(f"Wrote {out}: (trajectory, time, node, feature) = {ahead.shape}.")

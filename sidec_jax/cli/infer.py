@@ -48,8 +48,8 @@ FLAGS = (
         max_offset=(int, "How far a trial's clock may be shifted."),
     )
     | group(
-        "nri and ipsi",
-        types=(int, "The number of edge types: 2."),
+        "A graph per trajectory",
+        types=(int, "The number of edge types: from the data for pair-law, and else 2."),
         null_type=(bool, "Wire type 0 to have no effect."),
         encoder=(str, "The network that reads edge types from a trajectory: cnn or mlp."),
         decoder=(str, "The network that forecasts: mlp or rnn."),
@@ -68,7 +68,7 @@ def infer(
     flags: dict[str, Any],
     reading: dict[str, Any],
     method: Annotated[
-        str, option("Such as auto, sidec, dynotears or nri. sidec methods lists all.")
+        str, option("Such as auto, sidec, dynotears or pair-law. sidec methods lists all.")
     ] = "auto",
     assignments: Annotated[
         list[str] | None,
@@ -92,13 +92,21 @@ def infer(
 
             check_destination(out, inputs=[*data, *filter(None, [truth, forbid])])
             trajectories = sidec_jax.load(data, **reading)
-            true = None if truth is None else scorable_truth(truth, trajectories.names)
 
             from sidec_jax.methods import configure
 
             use_compilation_cache()
             flags["relational.encoder"] = flags.pop("encoder", None)
             chosen = configure(method, **flags | dict(map(_assignment, assignments or [])))
+            true = (
+                None
+                if truth is None
+                else scorable_truth(truth, trajectories.names, chosen.traits.per_trajectory)
+            )
+            if true is not None and true.ndim == 3 and len(true) != len(trajectories.runs):
+                raise InputError(
+                    f"{truth} has {len(true):,} graphs, for {len(trajectories.runs):,} trajectories."
+                )
             graph = sidec_jax.infer(
                 trajectories,
                 chosen,
@@ -114,10 +122,22 @@ def infer(
         if graph.verdict is not None:
             print(graph.verdict.summary, *graph.verdict.limits.values(), "", sep="\n")
         print_findings(graph.notes, graph.problems)
-        print_table(graph.to_frame().head(EDGES_SHOWN).dropna(axis=1))
-        print(f"\n{graph.selected.sum()} edges selected. See {out / 'report.html'}.")
+        _print_edges(graph, out / "report.html")
         if true is not None:
             print(sidec_jax.score(graph, true))
+
+
+def _print_edges(graph: "sidec_jax.Graph", report: Path) -> None:
+    from sidec_jax.results.edge_types import graphs_differ, type_table
+
+    if "law" in graph.settings:
+        print(graph.settings["law"], end="\n\n")
+    if graphs_differ(graph):
+        print_table(type_table(graph))
+        print(f"\nThe trajectories have graphs of their own. See {report}.")
+    else:
+        print_table(graph.to_frame().head(EDGES_SHOWN).dropna(axis=1))
+        print(f"\n{graph.selected.sum()} edges selected. See {report}.")
 
 
 def _names(given: list[str], nodes: tuple[str, ...]) -> list[str | Path]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import sidec_jax
 from sidec_jax.terminal import short_errors
 
 
@@ -16,4 +17,9 @@ def score(
     with short_errors():
         from sidec_jax.results.edge_table import score_edges
 
+        if (edges / "graph.npz").exists() and (
+            graph := sidec_jax.Graph.load(edges)
+        ).type_probabilities is not None:
+            print(sidec_jax.score(graph, truth))
+            return
         print(score_edges(edges / "edges.csv" if edges.is_dir() else edges, truth))

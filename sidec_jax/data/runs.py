@@ -83,3 +83,8 @@ def release(values: Any) -> None:
         values = values.base
     if isinstance(values, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED") and memoryview(values).readonly:
         values.madvise(mmap.MADV_DONTNEED)
+
+
+def unbroken_stretches(run: np.ndarray) -> np.ndarray:
+    """The start and end of each stretch of frames without a missing value."""
+    return np.flatnonzero(np.diff(np.r_[0, ~np.isnan(run).any(axis=(1, 2)), 0])).reshape(-1, 2)

@@ -13,8 +13,8 @@ from sidec_jax.data.archives import read_npz
 from sidec_jax.host.errors import InputError, reading
 from sidec_jax.host.files import staged
 
-GRAPH_FORMAT, GRAPH_VERSION = "sidec_jax graph", 3
-RELATIONAL_FILE, VDE_FILE = "relational-model.npz", "vde-model.npz"
+GRAPH_FORMAT, GRAPH_VERSION = "sidec_jax graph", 4
+RELATIONAL_FILE, VDE_FILE, PAIR_LAW_FILE = "relational-model.npz", "vde-model.npz", "pair-law-model.npz"
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -110,6 +110,17 @@ class Trajectories:
             return self
         return replace(self, runs=derive(self.runs, lambda run: run[..., order]), feature_names=names)
 
+    def suited_to(self, features: int, names: tuple[str, ...], step: float | None) -> "Trajectories":
+        """As ``with_features``, for a model of pairs that knows one time step."""
+        if self.features != features or self.nodes < 2:
+            raise InputError(
+                f"The model reads two or more nodes of {features} features, "
+                f"and the data has {self.nodes} of {self.features}."
+            )
+        if self.step and step and not np.isclose(self.step, step, rtol=0.2, atol=0):
+            raise InputError(f"The model knows time steps of {step:.4g}, not of {self.step:.4g}.")
+        return self.with_features(names)
+
     def chunks(self, reach: int, frames: int | None = None) -> Iterator[np.ndarray]:
         """Equal ``(1, time, node, feature)`` float64 pieces that hold each span of ``reach`` steps once.
 

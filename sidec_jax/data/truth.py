@@ -44,6 +44,27 @@ def load_truth(truth: Any, names: Sequence[str]) -> np.ndarray:
     return _from_matrix(truth, names)
 
 
+def load_graph_per_trajectory(truth: Any, names: Sequence[str]) -> np.ndarray | None:
+    """``(trajectory, source, target)`` couplings, or ``None`` unless the truth holds graphs that differ."""
+    own = None
+    if isinstance(truth, str | os.PathLike):
+        with reading(path := Path(truth).expanduser()):
+            if path.suffix.lower() == ".npy":
+                truth = (
+                    read_npy(path).swapaxes(-1, -2) if dosi.FILE_NAME.fullmatch(path.name) else read_npy(path)
+                )
+            elif path.suffix.lower() in archives.SUFFIXES:
+                truth, own = archives.read_truth(path)
+    if getattr(truth, "ndim", 0) != 3 or ((values := np.asarray(truth, float)) == values[:1]).all():
+        return None
+    if np.isnan(values).any() or values.shape[1:] != (len(names),) * 2:
+        raise InputError(
+            f"The true graphs have shape {values.shape}, or missing values; the data has {len(names)} nodes."
+        )
+    order = np.arange(len(names)) if own is None else np.argsort(_positions(own, names))
+    return values[:, order[:, None], order]
+
+
 def edge_matrix(edges: Iterable[Sequence[Any]], names: Sequence[str]) -> np.ndarray:
     """Mark (source, target) pairs, given by name."""
     labels = [label_text(end) for edge in edges for end in edge]
@@ -106,7 +127,8 @@ def _from_matrix(matrix: Any, names: Sequence[str]) -> np.ndarray:
     if links.ndim == 3 and len(links):
         if (links != links[0]).any():
             raise InputError(
-                "Each trajectory or step has a true graph of its own, so no pooled graph can be scored."
+                "Each trajectory or step has a true graph of its own, so no pooled graph can be scored. "
+                "The method 'pair-law' finds a graph per trajectory."
             )
         links = links[0]
     if links.shape != (len(names), len(names)):

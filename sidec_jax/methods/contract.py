@@ -31,6 +31,7 @@ class Traits:
         repairs: What is done to the data first.
         distinct_nodes: Whether constant, nearly empty and duplicate nodes are taken out first.
         trains: Whether it trains a network, and so can use ``Context.checkpoints``.
+        per_trajectory: Whether each trajectory gets a graph of its own.
         across_hosts: Whether its work goes through ``Context.moments``, which hosts can share.
     """
 
@@ -41,6 +42,7 @@ class Traits:
     distinct_nodes: bool = True
     trains: bool = False
     across_hosts: bool = False
+    per_trajectory: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from sidec_jax.methods import correlation, dag, relational
 from sidec_jax.methods.auto import Auto
 from sidec_jax.methods.contract import Method
 from sidec_jax.methods.function import Function
+from sidec_jax.methods.pair_law import PairLaw
 
 METHODS: dict[str, Method] = {
     method.name: method
@@ -25,6 +26,7 @@ METHODS: dict[str, Method] = {
         dag.Notears(),
         dag.Dynotears(),
         dag.TimeVarying(),
+        PairLaw(),
         relational.Nri(),
         relational.Ipsi(),
     ]

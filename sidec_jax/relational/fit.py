@@ -8,21 +8,21 @@ import jax
 import numpy as np
 
 from sidec_jax.data.loading import load
+from sidec_jax.data.runs import unbroken_stretches
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError
 from sidec_jax.relational.backbone import Backbone, Nri
 from sidec_jax.relational.encoders import FEWEST_CNN_FRAMES
 from sidec_jax.relational.ipsi import Networks, train_alone, train_ipsi
 from sidec_jax.relational.limits import check_pairs
-from sidec_jax.relational.model import RelationalModel, teacher_forced
+from sidec_jax.relational.model import PROBED_WINDOWS, RelationalModel, teacher_forced
 from sidec_jax.relational.settings import DEFAULT_RELATIONAL, RelationalSettings
 from sidec_jax.relational.trainer import Trainer
-from sidec_jax.relational.windows import Units, cut_windows, fit_units, unbroken_stretches
+from sidec_jax.relational.windows import Units, cut_windows, fit_units
 from sidec_jax.terminal import Report, silent
 
 METHODS = {"nri": train_alone, "ipsi": train_ipsi}
 FEWEST_WINDOWS = 20
-PROBED_WINDOWS = 256
 MOST_LEFT_OUT = 0.1
 
 

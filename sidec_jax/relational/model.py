@@ -23,6 +23,8 @@ from sidec_jax.training.stages import flatten, unflatten
 FORMAT, FORMAT_VERSION = "sidec_jax relational model", 1
 # A type that moves its targets less than this share of what the strongest does is no edge.
 NEGLIGIBLE = 0.15
+# Types that lower the forecast error by less than this share tell nothing.
+LEAST_GAIN, PROBED_WINDOWS = 0.01, 256
 
 
 @jax.jit(static_argnums=0)
@@ -81,6 +83,29 @@ class RelationalModel:
         np.add.at(means, owners, softmax(logits.astype(float), axis=-1) / counts[owners, None, None, None])
         return np.moveaxis(means, -1, 1) * ~np.eye(data.nodes, dtype=bool)
 
+    def types_help(self, data: Any) -> bool:
+        """Whether forecasts are clearly worse when each pair takes another pair's type."""
+        windows, _ = cut_windows(self._suitable(data).runs[:PROBED_WINDOWS], self.frames)
+        series = self.units.apply(windows[:PROBED_WINDOWS])
+        with jax.enable_x64(False):
+            types = self.networks.logits(series, self.units.step).argmax(axis=-1)
+        others = ~np.eye(types.shape[1], dtype=bool)
+        shuffled = types.copy()
+        shuffled[:, others] = (
+            np.random.default_rng(0).permutation(types[:, others].ravel()).reshape(len(types), -1)
+        )
+        real, sham = (
+            np.abs(
+                teacher_forced(self.networks, self.units, series, each, self.frames)[:, :-1] - series[:, 1:]
+            )
+            for each in (types, shuffled)
+        )
+        real, sham = (
+            np.log1p(each / (self.units.step + 1e-12)).mean(axis=(1, 2, 3)) for each in (real, sham)
+        )
+        gains = sham - real
+        return bool(gains.mean() > max(LEAST_GAIN * real.mean(), 3 * gains.std() / np.sqrt(len(gains))))
+
     def forecast(self, data: Any, steps: int, edge_types: np.ndarray | None = None) -> np.ndarray:
         """The ``steps`` frames after each trajectory's last, ``(trajectory, time, node, feature)``.
 
@@ -124,16 +149,9 @@ class RelationalModel:
             return _from_record(record, unflatten(arrays), backbone)
 
     def _suitable(self, data: Any) -> Trajectories:
-        data = load(data)
-        if data.features != len(self.units.step) or data.nodes < 2:
-            raise InputError(
-                f"The model reads two or more nodes of {len(self.units.step)} features, "
-                f"and the data has {data.nodes} of {data.features}."
-            )
-        if data.step and self.time_step and not np.isclose(data.step, self.time_step, rtol=0.2, atol=0):
-            raise InputError(f"The model knows time steps of {self.time_step:.4g}, not of {data.step:.4g}.")
+        data = load(data).suited_to(len(self.units.step), self.feature_names, self.time_step)
         check_pairs(data.nodes, self.frames, self.settings)
-        return data.with_features(self.feature_names)
+        return data
 
     def __repr__(self) -> str:
         return f"RelationalModel({self.method!r}, {self.settings.types} edge types)"

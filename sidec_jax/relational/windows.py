@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidec_jax.data.runs import unbroken_stretches
 from sidec_jax.relational.settings import RelationalSettings
 
 
@@ -29,11 +30,6 @@ def fit_units(windows: np.ndarray, settings: RelationalSettings) -> Units:
     relative = settings.increments or settings.variance is None
     step = np.abs(np.diff(windows, axis=1)).mean(axes, float) / spread if relative else np.ones_like(spread)
     return Units(origin, spread, step.astype(np.float32))
-
-
-def unbroken_stretches(run: np.ndarray) -> np.ndarray:
-    """The start and end of each stretch of frames without a missing value."""
-    return np.flatnonzero(np.diff(np.r_[0, ~np.isnan(run).any(axis=(1, 2)), 0])).reshape(-1, 2)
 
 
 def cut_windows(runs: Sequence[np.ndarray], frames: int) -> tuple[np.ndarray, np.ndarray]:

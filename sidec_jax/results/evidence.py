@@ -38,6 +38,8 @@ class Arrays:
         selected_over_time: The same for the calls. ``selected`` holds the edges that are ever called.
         weights_over_time: ``(time, lag, source, target)``.
         type_probabilities: Of a method with a graph per trajectory, ``(trajectory, type, source, target)``.
+        couplings: Of ``pair-law``, ``(trajectory, source, target)``: how strongly the source pulls.
+        coupling_errors: Their standard errors.
     """
 
     scores: np.ndarray = field(metadata=_about(*PAIR, kind=float))
@@ -58,6 +60,8 @@ class Arrays:
         default=None, metadata=_about("time", "lag", *PAIR, signed=True)
     )
     type_probabilities: np.ndarray | None = field(default=None, metadata=_about("trajectory", "type", *PAIR))
+    couplings: np.ndarray | None = field(default=None, metadata=_about("trajectory", *PAIR))
+    coupling_errors: np.ndarray | None = field(default=None, metadata=_about("trajectory", *PAIR))
 
     def arrays(self) -> dict[str, Any]:
         """Those that are given, by name."""

@@ -39,7 +39,7 @@ class Findings(Arrays, _Nodes):
         provenance: The input's hash and size, the versions and the device.
         notes: How the data was read.
         problems: What was wrong with it, and what was done about that.
-        model: What the method trained, if it is of use for other data: a ``VdeModel`` or ``RelationalModel``.
+        model: What the method trained, if it is of use for other data: such as a ``PairLawModel``.
         verdict: From ``auto``: how much the data can show, what limits it, and whether it is unlike any it
             knows.
     """

@@ -30,7 +30,10 @@ class Graph(Findings):
         return overview(self, self._truth(truth))
 
     def save(self, folder: str | os.PathLike[str], truth: Any = None) -> None:
-        """Write edges.csv, graph.graphml, graph.npz, run.json, report.html and any model, all or none."""
+        """Write edges.csv, graph.graphml, graph.npz, run.json, report.html, and any model and couplings.csv.
+
+        All are written, or none.
+        """
         store.save(self, Path(folder), self._truth(truth))
 
     @staticmethod
@@ -39,7 +42,9 @@ class Graph(Findings):
         return Graph(**vars(store.load(Path(folder))))
 
     def _truth(self, truth: Any) -> np.ndarray | None:
-        return None if truth is None else scorable_truth(truth, self.names)
+        return (
+            None if truth is None else scorable_truth(truth, self.names, self.type_probabilities is not None)
+        )
 
     def _repr_html_(self) -> str:
         from sidec_jax.results.report.page import render

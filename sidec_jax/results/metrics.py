@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sidec_jax.data.trajectories import numbered
-from sidec_jax.data.truth import load_truth
+from sidec_jax.data.truth import load_graph_per_trajectory, load_truth
 from sidec_jax.host.errors import InputError
+from sidec_jax.results.edge_types import score_types
 from sidec_jax.results.evidence import off_diagonal
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.ranking import from_ranking
@@ -36,16 +37,21 @@ class Scores:
         )
 
 
-def score(graph: Any, truth: Any) -> Scores:
+def score(graph: Any, truth: Any) -> Any:
     """Compare a result with the true graph.
 
     Args:
         graph: A ``Graph``, or a ``[source, target]`` matrix of scores. A matrix's nodes are numbered from 0,
             and a DataFrame's are its columns. Its edges are called by ``standing_out``.
         truth: A path, a ``[source, target]`` matrix, a networkx graph or a list of (source, target) pairs.
+
+    Returns:
+        ``Scores``; or ``TypeScores``, if the result and the truth both have a graph per trajectory.
     """
     graph = graph if isinstance(graph, Findings) else _from_matrix(graph)
-    true = scorable_truth(truth, graph.names)
+    true = scorable_truth(truth, graph.names, graph.type_probabilities is not None)
+    if true.ndim == 3:
+        return score_types(graph, true)
     hits, selected = np.sum(graph.selected & true), graph.selected.sum()
     wrong = graph.selected != true
     return Scores(
@@ -65,8 +71,10 @@ def _from_matrix(matrix: Any) -> Findings:
     return Findings(names or numbered(len(evidence.scores)), **evidence.arrays())
 
 
-def scorable_truth(truth: Any, names: tuple[str, ...]) -> np.ndarray:
-    """The true matrix without self-loops, if a ranking can be judged against it."""
+def scorable_truth(truth: Any, names: tuple[str, ...], per_trajectory: bool = False) -> np.ndarray:
+    """The true matrix without self-loops, if a ranking can be judged against it; or each trajectory's."""
+    if per_trajectory and (graphs := load_graph_per_trajectory(truth, names)) is not None:
+        return graphs
     true = load_truth(truth, names) & ~np.eye(len(names), dtype=bool)
     if np.unique(off_diagonal(true)).size < 2:
         raise InputError("The truth links no pair of nodes, or every pair, so a ranking cannot be scored.")

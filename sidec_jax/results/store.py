@@ -10,32 +10,43 @@ import networkx as nx
 import numpy as np
 
 from sidec_jax.data.archives import read_archive
-from sidec_jax.data.saved import GRAPH_FORMAT, GRAPH_VERSION, RELATIONAL_FILE, VDE_FILE, read_record
+from sidec_jax.data.saved import (
+    GRAPH_FORMAT,
+    GRAPH_VERSION,
+    PAIR_LAW_FILE,
+    RELATIONAL_FILE,
+    VDE_FILE,
+    read_record,
+)
 from sidec_jax.host.errors import InputError, reading
 from sidec_jax.host.files import staged
 from sidec_jax.results.edge_table import write_csv
+from sidec_jax.results.edge_types import coupling_table
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.metrics import score
 from sidec_jax.results.verdict import Verdict
 
 FILES = ("edges.csv", "graph.graphml", "graph.npz", "run.json", "report.html")
+COUPLINGS = "couplings.csv"
 
 
 def check_destination(folder: Path, inputs: Sequence[Path] = ()) -> None:
     """An earlier result may be replaced; a user's own file of the same name may not."""
     if blocker := next((path for path in [folder, *folder.parents] if path.is_file()), None):
         raise InputError(f"Cannot write to {folder}: {blocker} is a file.")
-    written = (*FILES, RELATIONAL_FILE, VDE_FILE)
+    written = (*FILES, COUPLINGS, RELATIONAL_FILE, VDE_FILE, PAIR_LAW_FILE)
     if clash := {path.resolve() for path in inputs} & {(folder / name).resolve() for name in written}:
         raise InputError(f"The results would replace the input {clash.pop()}. Choose another folder.")
     if taken := [name for name in written if (folder / name).exists()]:
         try:
-            read_record(folder)
+            foreign = [COUPLINGS] * (read_record(folder).get("model") != PAIR_LAW_FILE and COUPLINGS in taken)
         except InputError:
+            foreign = taken
+        if foreign:
             raise InputError(
-                f"{folder / taken[0]} is not part of a result that this version can replace. "
+                f"{folder / foreign[0]} is not part of a result that this version can replace. "
                 "Move it, or choose another folder."
-            ) from None
+            )
 
 
 def save(graph: Findings, folder: Path, truth: np.ndarray | None) -> None:
@@ -55,6 +66,8 @@ def save(graph: Findings, folder: Path, truth: np.ndarray | None) -> None:
         }
     with staged(folder) as scratch:
         write_csv(graph.to_frame(), ["source", "target"], scratch / "edges.csv")
+        if graph.couplings is not None:
+            write_csv(coupling_table(graph), ["source", "target"], scratch / COUPLINGS)
         nx.write_graphml(graph.to_networkx(), scratch / "graph.graphml")
         np.savez_compressed(scratch / "graph.npz", **arrays)
         if graph.model is not None:
@@ -63,11 +76,13 @@ def save(graph: Findings, folder: Path, truth: np.ndarray | None) -> None:
             json.dumps(record, indent=1, default=lambda array: array.tolist()) + "\n", "utf-8"
         )
         (scratch / "report.html").write_text(render(graph, truth, "report.html"), "utf-8")
+    if graph.couplings is None:
+        (folder / COUPLINGS).unlink(missing_ok=True)  # it was part of the result that this one replaces
 
 
 def load(folder: Path) -> Findings:
     record = read_record(folder)
-    model = _load_model(folder, record.get("model"))
+    model = load_model(folder, record.get("model"))
     with reading(folder / "graph.npz"):
         matrices: dict[str, Any] = read_archive(folder / "graph.npz")
         try:
@@ -81,14 +96,28 @@ def load(folder: Path) -> Findings:
     return graph
 
 
-def _load_model(folder: Path, file: str | None) -> Any:
+def load_model(folder: Path, file: str | None) -> Any:
     """The models import Flax, so only a result that has one pays for that."""
     if file == RELATIONAL_FILE:
         from sidec_jax.relational.model import RelationalModel
 
         return RelationalModel.load(folder)
+    if file == PAIR_LAW_FILE:
+        from sidec_jax.pair_law.model import PairLawModel
+
+        return PairLawModel.load(folder)
     if file == VDE_FILE:
         from sidec_jax.vde.trained import VdeModel
 
         return VdeModel.load(folder)
     return None
+
+
+def load_forecaster(path: Path) -> Any:
+    """The model in a result folder, or in a file of any name."""
+    if (path / "run.json").exists():
+        is_law = read_record(path).get("model") == PAIR_LAW_FILE
+    else:
+        with reading(path):
+            is_law = (path / PAIR_LAW_FILE).exists() if path.is_dir() else "law.shape" in read_archive(path)
+    return load_model(path, PAIR_LAW_FILE if is_law else RELATIONAL_FILE)

@@ -15,6 +15,7 @@ class Defects(NamedTuple):
     """Lengths are in frames, and 1 does nothing. A stretch is a start and an end, as shares of a run.
 
     Attributes:
+        mixing: ``[node, sensor]``: what each sensor picks up, by crosstalk or a subtracted mean.
         loud_runs: The deviation of the logarithm of each run's loudness.
         loud_stretch: Where all nodes are louder.
         loudness: By what factor.
@@ -28,6 +29,7 @@ class Defects(NamedTuple):
         missing: Per node: the share of values that are NaN.
     """
 
+    mixing: Array
     loud_runs: Array
     loud_stretch: Array
     loudness: Array
@@ -52,7 +54,10 @@ def draw_defects(dice: Dice, nodes: int, kind: Array) -> Defects:
     def some_nodes() -> Array:
         return dice.chance(dice.uniform(0.1, 1.8), nodes)
 
+    leaks = dice.scale(0.05, 0.4) * dice.chance(dice.uniform(0.5, 1.5) / nodes, (nodes, nodes))
+    mixing = dice.maybe(0.05 * prone, leaks) - dice.maybe(0.04 * prone * (nodes > 3), 1 / nodes)
     return Defects(
+        jnp.eye(nodes) + mixing,
         dice.maybe(0.2 * prone, dice.uniform(0.2, 0.8)),
         stretches(0.06 * prone, dice.scale(0.03, 0.4)),
         dice.scale(2, 6),
@@ -82,7 +87,9 @@ def spoil(key: Array, defects: Defects, values: Array) -> Array:
     def at(series: Array, times: Array) -> Array:
         return jnp.take_along_axis(series, jnp.clip(times, 0, frames - 1)[:, None], axis=0)
 
-    values *= jnp.exp(defects.loud_runs * jax.random.normal(run_key, (trajectories, 1)))
+    values = (
+        values @ defects.mixing * jnp.exp(defects.loud_runs * jax.random.normal(run_key, (trajectories, 1)))
+    )
     values *= jnp.where(within(defects.loud_stretch), defects.loudness, 1)[:, None]
 
     def running_sum(series: Array) -> Array:

@@ -122,7 +122,7 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
         share, linear=dice.maybe(0.12, dice.uniform()), genes=0, imaging=dice.maybe(0.4, 1), basin=0
     )
     sudden = dice.chance(share * ~events * ~bent, graph.shape)
-    lasting = gains * ~sudden * (1 - memory) ** (1 - eager) * jnp.where(events, dice.scale(0.1, 1.5), 1)
+    lasting = gains * ~sudden * (1 - memory) ** (1 - eager) * jnp.where(events, dice.scale(0.03, 1.5), 1)
     return Dynamics(
         stride,
         memory,
@@ -134,7 +134,7 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
         0.5 * dice.normal(slots),
         lasting.at[slotted].set(0),
         _all_paths(gains * sudden),
-        events * dice.scale(0.002, 0.08) * dice.spread(3, nodes),
+        events * dice.scale(0.001, 0.08) * dice.spread(3, nodes),
     )
 
 
@@ -148,7 +148,7 @@ def evolve(dynamics: Dynamics, drive: Array, luck: Array, frames: int) -> Array:
         parent = jnp.moveaxis(history[(time - dynamics.delays) % length, :, dynamics.parents], -1, 0)
         pull = jnp.sum(dynamics.gains * _shaped(dynamics, parent, state), axis=-1) + state @ dynamics.plain
         proposal = dynamics.memory * state + dynamics.inertia * change + (pull + push) @ dynamics.at_once
-        event = chance < dynamics.event_rate * (1 + jnp.tanh(push)) + pull
+        event = chance < dynamics.event_rate * jnp.exp(push.clip(max=4)) + pull
         acts = time % dynamics.stride == 0
         new = jnp.where(acts, jnp.where(emits, event, proposal.clip(-BOUND, BOUND)), state)
         return (history.at[time % length].set(new), new, jnp.where(acts, new - state, change)), new

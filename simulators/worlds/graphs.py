@@ -27,7 +27,8 @@ def draw_graph(dice: Dice, nodes: int, kind: Array) -> tuple[Array, Array]:
         along_tree, reach = along_tree + reach @ along_tree, reach @ reach
 
     scattered = dice.uniform(shape=(nodes, 2))
-    near = jnp.sum((scattered[:, None] - scattered) ** 2, axis=-1) < 2.4 * density / jnp.pi
+    area = jnp.minimum(density * dice.scale(1.5, 7), 0.9)
+    near = jnp.sum((scattered[:, None] - scattered) ** 2, axis=-1) < area / jnp.pi
     influence = dice.uniform(shape=nodes) ** -dice.uniform(0.5, 1.4) - 0.95
     shortcuts = (jnp.abs(index[:, None] - index) < 6) & (luck < dice.uniform(0, 0.06))
 
@@ -52,6 +53,8 @@ def draw_graph(dice: Dice, nodes: int, kind: Array) -> tuple[Array, Array]:
         edges.shape,
     )
     mutual = of_kind(pick(dice.choice([0.68, 0.22, 0.1]), 0, dice.uniform(0, 0.5), 1), basin=0)
+    # What spreads through space mostly spreads both ways.
+    mutual = jnp.where((family == FAMILIES.index("spatial")) & dice.chance(0.6), 1, mutual)
     edges |= (edges & dice.chance(mutual, (nodes, nodes))).T
     edges &= dice.chance(of_kind(0.9, linear=0.87, genes=0.96, imaging=0.97, basin=0.97, control=0.97)) & (
         index[:, None] != index

@@ -11,7 +11,7 @@ from simulators.worlds.dice import Dice, pick
 from simulators.worlds.dynamics import low_pass
 from simulators.worlds.kinds import STEPS, by_kind
 
-SCALES = ("linear", "exponential", "counts", "binary", "rounded", "rectified")
+SCALES = ("linear", "exponential", "counts", "binary", "rounded", "rectified", "saturating")
 STAGES, CURVE_TERMS = 4, 8
 
 
@@ -83,13 +83,13 @@ def draw_sensors(dice: Dice, nodes: int, kind: Array, events: Array) -> Sensors:
         basin=dice.scale(0.001, 0.1),
         control=dice.maybe(0.6, dice.scale(0.002, 0.1)),
     )
-    weights = [0.68, 0.13, 0.05, 0.05, 0.05, 0.04]
+    weights = [0.65, 0.13, 0.05, 0.04, 0.05, 0.04, 0.04]
     general = jnp.where(dice.chance(0.12), dice.choice([3, 1, 1, 1, 1, 1], nodes), dice.choice(weights))
     scale = of_kind(
         general,
         linear=0,
         genes=dice.choice([5, 3, 1, 0, 0, 1]),
-        imaging=0,
+        imaging=dice.maybe(0.5, SCALES.index("saturating")),
         basin=dice.choice([2, 2, 0, 0, 1]),
         control=dice.choice([5, 0, 0, 3, 2]),
     )
@@ -153,6 +153,7 @@ def observe(key: Array, sensors: Sensors, states: Array, disturbance: Array, sta
         1.0 * (signal > 2 * setting - 0.5),
         jnp.round(signal * 0.7 * 40**setting),
         jnp.maximum(signal, 2 * setting - 1),
+        jnp.tanh((0.05 + 0.35 * setting) * (signal + 2)),
     )
 
 

@@ -17,7 +17,7 @@ from simulators.worlds.sensors import Sensors, draw_sensors, observe
 __all__ = ["KINDS", "World", "draw_world", "simulate_world"]
 
 # How often each of KINDS is drawn. Short runs are what gene experiments have, and rivers and scans do not.
-LONG_RUN_WEIGHTS, SHORT_RUN_WEIGHTS = (0.36, 0.22, 0.02, 0.21, 0.1, 0.09), (0.18, 0.2, 0.57, 0.03, 0, 0.02)
+LONG_RUN_WEIGHTS, SHORT_RUN_WEIGHTS = (0.35, 0.2, 0.02, 0.2, 0.11, 0.12), (0.18, 0.2, 0.57, 0.03, 0, 0.02)
 SHORT_RUN = 60
 # Frames before the recording starts.
 BURN_IN = 24
@@ -37,7 +37,7 @@ class World(NamedTuple):
 @jax.default_matmul_precision("highest")
 def draw_world(key: Array, nodes: int, frames: int, kind: str | None = None) -> World:
     """A random world whose delays fit runs of ``frames``. ``kind`` is one of ``KINDS``; by default any."""
-    dice = Dice(key, 11 * nodes**2 + 130 * nodes + 500)
+    dice = Dice(key, 12 * nodes**2 + 130 * nodes + 500)
     drawn = dice.choice(SHORT_RUN_WEIGHTS if frames < SHORT_RUN else LONG_RUN_WEIGHTS)
     index = drawn if kind is None else jnp.asarray(KINDS.index(kind))
     graph, places = draw_graph(dice, nodes, index)

@@ -118,6 +118,12 @@ def test_if_every_pair_interacts_no_type_is_none():
     )
 
 
+def test_a_network_that_has_learned_nothing_says_so_and_selects_nothing(graph):
+    untrained = infer(drifting(2000)[0], "nri", relational=replace(TINY, steps=2))
+    assert "learned nothing" in untrained.problems[0] and not untrained.selected.any()
+    assert not graph.problems
+
+
 def test_stored_results_of_format_2_open_whole():
     stored = Path(__file__).parents[1] / "stored"
     assert json.loads((stored / "graph-2" / "run.json").read_text())["format_version"] == 2

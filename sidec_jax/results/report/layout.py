@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 
 ROUNDS = 400
+LONGEST_LABEL = 20
 
 
 def place_labels(network: nx.DiGraph, widths: np.ndarray, height: float, canvas: np.ndarray) -> np.ndarray:
@@ -35,3 +36,9 @@ def place_labels(network: nx.DiGraph, widths: np.ndarray, height: float, canvas:
         push = colliding * shortest * (overlap + 0.01) * np.where(apart == 0, tie_break, np.sign(apart))
         centres = np.clip(centres + 0.4 * push.sum(axis=1), half, canvas - half)
     return centres
+
+
+def shortened(name: str) -> str:
+    """Names often differ only at the end, so both ends stay."""
+    half = LONGEST_LABEL // 2
+    return name if len(name) <= LONGEST_LABEL else f"{name[:half]}\N{HORIZONTAL ELLIPSIS}{name[1 - half :]}"

@@ -9,6 +9,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from sidec_jax.results.edge_types import type_table
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.metrics import score
 from sidec_jax.results.report.plots import LIKELY, pictures
@@ -26,7 +27,7 @@ _TEMPLATES = jinja2.Environment(
 def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
     edges = graph.to_frame()
     columns = list(edges.dropna(axis=1))
-    if truth is not None:
+    if truth is not None and truth.ndim == 2:
         place = {name: position for position, name in enumerate(graph.names)}
         edges["true"] = truth[edges["source"].map(place), edges["target"].map(place)]
     rest = edges[~edges["selected"]]
@@ -43,6 +44,7 @@ def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
         edges={name: part.head(most[name]).to_dict("records") for name, part in parts.items()},
         counts={name: len(part) for name, part in parts.items()},
         columns=columns,
+        types=None if graph.type_probabilities is None else type_table(graph).to_dict("records"),
         metrics=None if truth is None else score(graph, truth),
     )
 

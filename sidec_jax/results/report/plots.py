@@ -1,5 +1,7 @@
 """The pictures of a graph. The report, ``Graph.plot`` and notebooks all draw with these functions."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import networkx as nx
@@ -10,18 +12,28 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
+from sidec_jax.results.edge_types import graphs_differ
 from sidec_jax.results.evidence import off_diagonal
 from sidec_jax.results.findings import Findings
-from sidec_jax.results.report.layout import place_labels
+from sidec_jax.results.report.layout import place_labels, shortened
+from sidec_jax.results.report.trajectory_plots import draw_law, draw_trajectories
 
 LIKELY = 0.5
 MOST_NODES = 60
 MOST_EDGES = 100
 MOST_BARS = 40
 MOST_CELLS = 250
-LONGEST_LABEL = 20
 NETWORK_INCHES = (10.0, 7.0)
 POSITIVE, NEGATIVE, NEUTRAL = "#1f66ad", "#d1580b", "#555555"
+
+
+class Panel(NamedTuple):
+    """A function that draws on ``columns`` axes, and their size in inches."""
+
+    draw: Callable[..., None]
+    width: float
+    height: float
+    columns: int = 1
 
 
 class Excerpt(NamedTuple):
@@ -62,7 +74,7 @@ def draw_network(axes: Axes, graph: Findings) -> None:
     axes.set_title(caption, fontsize=10, loc="left")
     if not network:
         return
-    labels = [_shortened(graph.names[node]) for node in network]
+    labels = [shortened(graph.names[node]) for node in network]
     points = 11 if len(network) <= 15 else 9 if sum(map(len, labels)) < 400 else 7
     widths = np.array([0.62 * len(label) + 1 for label in labels]) * points / 72
     centres = dict(zip(network, place_labels(network, widths, 1.9 * points / 72, canvas), strict=True))
@@ -130,7 +142,7 @@ def draw_matrix(axes: Axes, graph: Findings) -> None:
     norm = PowerNorm(0.8, np.median(cells), max(cells.max(), np.median(cells) + 1e-12))
     image = axes.imshow(cells, cmap="Blues", norm=norm, interpolation="none", extent=(-0.5, end, end, -0.5))
     ticks = np.arange(0, size, -(-size // 45))
-    labels = [_shortened(graph.names[tick]) for tick in ticks]
+    labels = [shortened(graph.names[tick]) for tick in ticks]
     points = 10 if size <= 20 else 7
     axes.set_xticks(ticks, labels, rotation=90, size=points, parse_math=False)
     axes.set_yticks(ticks, labels, size=points, parse_math=False)
@@ -151,7 +163,7 @@ def draw_timeline(axes: Axes, graph: Findings) -> None:
         changes = np.flatnonzero(np.diff(np.r_[0, graph.selected_over_time[:, source, target], 0]))
         bars = [(graph.times[start], (end - start) * width) for start, end in changes.reshape(-1, 2)]
         axes.broken_barh(bars, (row - 0.35, 0.7), color=POSITIVE)
-    labels = [" \N{RIGHTWARDS ARROW} ".join(_shortened(graph.names[end]) for end in pair) for pair in shown]
+    labels = [" \N{RIGHTWARDS ARROW} ".join(shortened(graph.names[end]) for end in pair) for pair in shown]
     axes.set_yticks(range(len(shown)), labels, size=8, parse_math=False)
     axes.set(xlabel="frame", xlim=(graph.times[0], graph.times[-1] + width), ylim=(len(shown), -1))
     axes.locator_params("x", integer=True)
@@ -173,50 +185,46 @@ def draw_curves(left: Axes, right: Axes, graph: Findings, truth: np.ndarray) -> 
     left.legend(frameon=False, loc="lower right")
 
 
+def panels(graph: Findings, truth: np.ndarray | None) -> dict[str, Panel]:
+    """The pictures that a result has."""
+    scale, found = 0.6 if len(graph.names) <= 8 else 1, {}
+    if graph.type_probabilities is not None:
+        found["trajectories"] = Panel(partial(draw_trajectories, graph=graph), 9, 6.5)
+    if hasattr(graph.model, "pull"):
+        found["law"] = Panel(partial(draw_law, model=graph.model), 8, 4)
+    if not graphs_differ(graph):
+        found["network"] = Panel(partial(draw_network, graph=graph), *np.array(NETWORK_INCHES) * scale)
+        found["matrix"] = Panel(partial(draw_matrix, graph=graph), 8 * scale, 7 * scale)
+    if graph.times is not None:
+        height = 1.5 + 0.16 * min(graph.selected.sum(), MOST_BARS)
+        found["timeline"] = Panel(partial(draw_timeline, graph=graph), 9, height)
+    if truth is not None and truth.ndim == 2:
+        found["curves"] = Panel(partial(draw_curves, graph=graph, truth=truth), 9, 3.8, columns=2)
+    return found
+
+
 def pictures(graph: Findings, truth: np.ndarray | None) -> dict[str, Figure]:
     """Each picture in a figure of its own."""
-    scale = 0.6 if len(graph.names) <= 8 else 1
-    sizes = {
-        "network": np.array(NETWORK_INCHES) * scale,
-        "matrix": np.array([8, 7]) * scale,
-        "curves": (9, 3.8),
-    }
-    figures = {name: Figure(tuple(size), layout="constrained") for name, size in sizes.items()}
-    draw_network(figures["network"].subplots(), graph)
-    draw_matrix(figures["matrix"].subplots(), graph)
-    if graph.times is not None:
-        figures["timeline"] = Figure(
-            (9, 1.5 + 0.16 * min(graph.selected.sum(), MOST_BARS)), layout="constrained"
-        )
-        draw_timeline(figures["timeline"].subplots(), graph)
-    if truth is None:
-        del figures["curves"]
-    else:
-        left, right = figures["curves"].subplots(1, 2)
-        draw_curves(left, right, graph, truth)
+    figures = {}
+    for name, panel in panels(graph, truth).items():
+        figures[name] = Figure((panel.width, panel.height), layout="constrained")
+        panel.draw(*figures[name].subplots(1, panel.columns, squeeze=False)[0])
     return figures
 
 
 def overview(graph: Findings, truth: np.ndarray | None) -> Figure:
-    """All pictures in one pyplot figure, which ``plt.show`` and notebooks display."""
+    """All pictures in one pyplot figure, two to a row, which ``plt.show`` and notebooks display."""
     from matplotlib import pyplot
 
-    scale = 0.6 if len(graph.names) <= 8 else 1
-    rows = [["network", "matrix"]] + [["timeline"] * 2] * (graph.times is not None)
-    heights = [7] * len(rows) + [4] * (truth is not None)
-    rows += [["left", "right"]] * (truth is not None)
-    figure = pyplot.figure(figsize=(18 * scale, sum(heights) * scale), layout="constrained")
-    axes = figure.subplot_mosaic(rows, width_ratios=[10, 8], height_ratios=heights)  # type: ignore[arg-type]
-    draw_network(axes["network"], graph)
-    draw_matrix(axes["matrix"], graph)
-    if graph.times is not None:
-        draw_timeline(axes["timeline"], graph)
-    if truth is not None:
-        draw_curves(axes["left"], axes["right"], graph, truth)
+    shown = list(panels(graph, truth).values())
+    rows = [shown[first : first + 2] for first in range(0, len(shown), 2)]
+    heights = [max(panel.height for panel in row) for row in rows]
+    figure = pyplot.figure(
+        figsize=(sum(panel.width for panel in rows[0]), sum(heights)), layout="constrained"
+    )
+    for row, space in zip(rows, figure.add_gridspec(len(rows), 1, height_ratios=heights), strict=True):  # type: ignore[call-overload]
+        widths = [panel.width / panel.columns for panel in row for _ in range(panel.columns)]
+        cells = iter(space.subgridspec(1, len(widths), width_ratios=widths))
+        for panel in row:
+            panel.draw(*(figure.add_subplot(next(cells)) for _ in range(panel.columns)))
     return figure
-
-
-def _shortened(name: str) -> str:
-    """Names often differ only at the end, so both ends stay."""
-    half = LONGEST_LABEL // 2
-    return name if len(name) <= LONGEST_LABEL else f"{name[:half]}\N{HORIZONTAL ELLIPSIS}{name[1 - half :]}"
