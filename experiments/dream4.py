@@ -19,17 +19,25 @@ from benchmarks.dream4_score import significance
 from sidec_jax import DagSettings, infer
 from sidec_jax.host.files import staged
 from sidec_jax.results.metrics import ranking_scores
+from sidec_jax.results.ranking import from_ranking
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
 from sidec_jax.training.keys import source_digest
 from sidec_jax.training.stages import Stage
 
 PUBLISHED = {"method 1": 0.30, "method 2": 0.30, "method 3": 0.37, "method 4": 0.42, "method 5": 0.33}
+# The report quotes these from Pirgazi and Khanteymoori (2018). The last is the static GENIE3's.
+PUBLISHED |= {"aracne": 131, "clr": 149, "tigress": 153, "dyngenie3": 151}
 CODE = source_digest(), source_digest(Path(__file__).parent)
+SCALES = ["raw", "standardised"]
 Ranker = Callable[[np.ndarray], dict[str, np.ndarray]]
 
 
 def ours(method: str, **options: Any) -> Ranker:
-    return lambda series: {method: infer(series, method, **options).scores}
+    def rank(series: np.ndarray) -> dict[str, np.ndarray]:
+        graph = infer(series, method, **options)
+        return {method: graph.scores, "selected": graph.selected}
+
+    return rank
 
 
 RANKERS: dict[str, Ranker] = {
@@ -39,6 +47,10 @@ RANKERS: dict[str, Ranker] = {
     "5": report_methods.stacked,
     "dynotears": ours("dynotears"),
     "time-varying": ours("time-varying", dag=DagSettings(constraint="log-det", window=4)),
+    **{
+        name: ours(name)
+        for name in ("ppcor", "aracne", "clr", "pidc", "tigress", "scribe", "dyngenie3", "xgbgrn")
+    },
     "sidec": ours("sidec"),
     "auto": ours("auto"),
 }
@@ -50,11 +62,12 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("results", "dream4"))
     parser.add_argument("--methods", nargs="+", choices=RANKERS, default=list(RANKERS))
     parser.add_argument("--networks", type=int, nargs="+", choices=range(1, 6), default=range(1, 6))
+    parser.add_argument("--scales", nargs="+", choices=SCALES, default=SCALES)
     options = parser.parse_args()
     problems = public_data.read_files(options.data, "dream4")
     use_compilation_cache()
 
-    cases, rows = list(product(options.methods, ["raw", "standardised"], options.networks)), []
+    cases, rows = list(product(options.methods, options.scales, options.networks)), []
     with progress(log_in_pipe=True) as report:
         for done, (ranker, data, network) in enumerate(cases):
             report(f"{ranker}, {data}, network {network}", done / len(cases))
@@ -63,13 +76,16 @@ def main() -> None:
             stage = Stage(options.out / "checkpoints", ranker, {"data": series, "code": CODE})
             rankings = stage.result(partial(RANKERS[ranker], series))
             seconds = float(rankings.pop("seconds"))
+            selected = rankings.pop("selected", None)
             for method, scores in rankings.items():
                 areas = 100 * np.array(ranking_scores(scores, truth))
+                called = from_ranking(scores).selected if selected is None else selected
+                f1 = 200 * np.sum(called & truth) / (called.sum() + truth.sum())
                 rows.append(
-                    (method, data, network, *areas, *np.mean(significance(scores, truth), 1), seconds)
+                    (method, data, network, *areas, f1, *np.mean(significance(scores, truth), 1), seconds)
                 )
 
-    measures = ["auroc", "aupr", "score", "extrapolated score", "seconds"]
+    measures = ["auroc", "aupr", "f1", "score", "extrapolated score", "seconds"]
     results = pd.DataFrame(rows, columns=["method", "data", "network", *measures])
     with staged(options.out) as scratch:
         results.to_csv(scratch / "results.csv", index=False)

@@ -1,7 +1,8 @@
-"""NRI and IPSI on springs, charged particles and Kuramoto oscillators, with a graph per trajectory.
+"""IPSI's Tables 1 and 3: springs, charged particles and Kuramoto oscillators, with a graph per trajectory.
 
 `ipsi` starts from NRI's labels and `ipsi-meta` from the meta-dataset. `nri-long` trains for as long as `ipsi`
-took. `ipsi-together` and `ipsi-mlp` are the ablations. The default preset is reduced; `paper` wants a GPU.
+took, and `nri-timed` as long as `mpm`. Names with `together` or `mlp` are the ablations. The default preset
+is reduced; `paper` wants a GPU.
 """
 
 import argparse
@@ -15,14 +16,26 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import relational as benchmark
+from sidec_jax import RelationalModel
 from sidec_jax.host.files import staged
 from sidec_jax.relational.fit import fit
-from sidec_jax.relational.settings import DEFAULT_RELATIONAL, PAPER_RELATIONAL
+from sidec_jax.relational.settings import default_settings, paper_settings
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
 
-PRESETS = {"quick": (DEFAULT_RELATIONAL, 10_000, 1000), "paper": (PAPER_RELATIONAL, 50_000, 10_000)}
-VARIANTS: dict[str, dict[str, Any]] = {"ipsi-together": {"together": True}, "ipsi-mlp": {"embedding": "mlp"}}
-METHODS = ["nri", "ipsi", "ipsi-meta", "nri-long", *VARIANTS]
+PRESETS = {"quick": (default_settings, 10_000, 1000), "paper": (paper_settings, 50_000, 10_000)}
+# Each row's method, and what it changes.
+ROWS: dict[str, tuple[str, dict[str, Any]]] = {
+    name: (name, {}) for name in ("nri", "mpm", "isidg", "ipsi", "ipsi-mpm")
+}
+ROWS |= {
+    "ipsi-meta": ("ipsi", {}),
+    "ipsi-mlp": ("ipsi", {"embedding": "mlp"}),
+    "ipsi-meta-mlp": ("ipsi", {"embedding": "mlp"}),
+    "ipsi-together": ("ipsi", {"together": True}),
+    "nri-long": ("nri", {}),
+    "nri-timed": ("nri", {}),
+}
+AS_LONG_AS = {"nri-long": "ipsi", "nri-timed": "mpm"}
 CASE, ERRORS = ["system", "nodes", "method"], [f"mse{horizon}" for horizon in benchmark.HORIZONS]
 
 
@@ -32,14 +45,29 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("results", "ipsi"))
     parser.add_argument("--systems", nargs="+", choices=benchmark.SYSTEMS, default=list(benchmark.SYSTEMS))
     parser.add_argument("--nodes", type=int, nargs="+", default=[5, 10])
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS[:2])
+    parser.add_argument("--methods", nargs="+", choices=ROWS, default=list(ROWS)[:5])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--steps", type=int, help="of training each model; default: the preset's")
     parser.add_argument("--trajectories", type=int, help="to train and to test on; default: the preset's")
     options = parser.parse_args()
-    base, trained, tested = PRESETS[options.preset]
+    preset, trained, tested = PRESETS[options.preset]
     trained, tested = options.trajectories or trained, options.trajectories or tested
     use_compilation_cache()
+
+    def train(row: str, system: str, series: np.ndarray, seed: int) -> tuple[RelationalModel, float]:
+        method, changes = ROWS[row]
+        base = benchmark.as_published(system, preset(method), "mpm" in method)
+        # A step costs as much as there are pairs, so the quick preset takes fewer on larger systems.
+        steps = options.steps or round(
+            base.steps * (min(1, 5 / series.shape[2]) ** 2 if options.preset == "quick" else 1)
+        )
+        if row in AS_LONG_AS:
+            other, own = (train(each, system, series, seed)[1] for each in (AS_LONG_AS[row], method))
+            steps = round(steps * other / own)
+        meta_types = benchmark.META_TYPES[system] if "meta" in row else ()
+        settings = replace(base, steps=steps, meta_types=meta_types, **changes)
+        model, parts = fit(series, method, seed, settings, options.out / "checkpoints", report)
+        return model, sum(parts.values())
 
     rows = []
     with progress(log_in_pipe=True) as report:
@@ -48,24 +76,12 @@ def main() -> None:
             frames = benchmark.FRAMES + 1 + max(benchmark.HORIZONS)
             series = np.asarray(benchmark.simulate(training_key, system, trained, nodes, benchmark.FRAMES)[0])
             test, truth = map(np.asarray, benchmark.simulate(test_key, system, tested, nodes, frames))
-            # A step costs as much as there are pairs, so the quick preset takes fewer on larger systems.
-            share = min(1, 5 / nodes) ** 2 if options.preset == "quick" else 1
-            steps, prior_steps = options.steps or round(share * base.steps), round(share * base.prior_steps)
-            settings = benchmark.as_published(system, replace(base, steps=steps, prior_steps=prior_steps))
             for method in options.methods:
-                changes, checkpoints = VARIANTS.get(method, {}), options.out / "checkpoints"
-                if method == "ipsi-meta":
-                    if system not in benchmark.META_TYPES:
-                        continue
-                    changes = {"meta_types": benchmark.META_TYPES[system]}
-                if method == "nri-long":
-                    parts = fit(series, "ipsi", seed, settings, checkpoints, report)[1]
-                    changes = {"steps": round(settings.steps * sum(parts.values()) / parts["NRI"])}
-                model, parts = fit(
-                    series, method.split("-")[0], seed, replace(settings, **changes), checkpoints, report
-                )
+                if "meta" in method and system not in benchmark.META_TYPES:
+                    continue
+                model, seconds = train(method, system, series, seed)
                 measures = benchmark.judge(model, test, truth, np.ptp(series, axis=(0, 1, 2)))
-                rows.append((system, nodes, method, seed, *measures, sum(parts.values())))
+                rows.append((system, nodes, method, seed, *measures, seconds))
                 print(f"{system}, {nodes} nodes, seed {seed}, {method}: {measures[0]:.1f}%", flush=True)
 
     results = pd.DataFrame(rows, columns=[*CASE, "seed", "accuracy", *ERRORS, "seconds"])

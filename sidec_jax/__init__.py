@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sidec_jax.inference import infer
     from sidec_jax.pair_law.model import PairLawModel
     from sidec_jax.relational.model import RelationalModel
-    from sidec_jax.relational.settings import PAPER_RELATIONAL, RelationalSettings
+    from sidec_jax.relational.settings import PAPER_RELATIONAL, RelationalSettings, paper_settings
     from sidec_jax.results.graph import Graph
     from sidec_jax.results.metrics import Scores, score
     from sidec_jax.sweep.comparison import Comparison
@@ -45,6 +45,7 @@ __all__ = [
     "compare",
     "infer",
     "load",
+    "paper_settings",
     "score",
 ]
 
@@ -64,6 +65,7 @@ _HOMES = {
     "compare": "sweep.runner",
     "infer": "inference",
     "load": "data.loading",
+    "paper_settings": "relational.settings",
     "score": "results.metrics",
 }
 

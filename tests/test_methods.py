@@ -157,11 +157,17 @@ def test_options_reach_nested_settings_and_another_method_s_default_is_harmless(
     assert configure("nri", **{"relational.encoder": "mlp"}).relational.encoder == "mlp"
 
 
-@pytest.mark.parametrize("name", [name for name, method in METHODS.items() if not method.traits.trains])
+@pytest.mark.parametrize(
+    "name",
+    [name for name, method in METHODS.items() if not (method.traits.trains or method.traits.per_trajectory)],
+)
 def test_a_method_s_traits_are_true(chain, name):
-    graph = infer(
-        np.split(chain, 60), name, **({"window": 4, "max_offset": 0} if name == "time-varying" else {})
-    )
+    quick = {
+        "time-varying": {"window": 4, "max_offset": 0},
+        "tigress": {"splits": 5},
+        "dyngenie3": {"trees": 5},
+    }
+    graph = infer(np.split(chain, 60), name, **quick.get(name, {}))
     assert (graph.p is not None) == METHODS[name].traits.p_values
     assert np.allclose(graph.scores, graph.scores.T) != METHODS[name].traits.directed
 

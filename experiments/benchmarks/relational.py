@@ -24,20 +24,35 @@ PUBLISHED_ACCURACY = {
     ("charged", 5, "ipsi"): 89.3,
     ("charged", 5, "ipsi-meta"): 91.2,
     ("charged", 5, "ipsi-mlp"): 88.9,
+    ("charged", 5, "ipsi-meta-mlp"): 89.1,
 }
 PUBLISHED_ERRORS = {
     ("springs", 5, "nri"): (3.12e-8, 3.29e-6, 2.13e-5),
     ("charged", 5, "nri"): (1.05e-3, 3.21e-3, 7.06e-3),
     ("kuramoto", 5, "nri"): (1.40e-2, 2.01e-2, 3.26e-2),
-    ("springs", 5, "ipsi-meta"): (3.08e-8, 3.28e-6, 2.16e-5),
-    ("charged", 5, "ipsi-meta"): (9.67e-4, 3.14e-3, 6.91e-3),
+    ("springs", 5, "ipsi"): (3.08e-8, 3.28e-6, 2.16e-5),
+    ("charged", 5, "ipsi"): (9.67e-4, 3.14e-3, 6.91e-3),
     ("kuramoto", 5, "ipsi"): (1.36e-2, 1.99e-2, 3.24e-2),
+    ("springs", 5, "mpm"): (8.89e-9, 5.99e-7, 2.52e-6),
+    ("charged", 5, "mpm"): (7.29e-4, 2.57e-3, 5.41e-3),
+    ("kuramoto", 5, "mpm"): (1.57e-2, 2.73e-2, 5.36e-2),
+    ("springs", 5, "ipsi-mpm"): (8.81e-9, 5.98e-7, 2.48e-6),
+    ("charged", 5, "ipsi-mpm"): (7.32e-4, 2.56e-3, 5.44e-3),
+    ("kuramoto", 5, "ipsi-mpm"): (1.61e-2, 2.69e-2, 5.32e-2),
+    ("springs", 5, "isidg"): (3.13e-8, 3.24e-6, 2.11e-5),
+    ("charged", 5, "isidg"): (1.06e-3, 3.01e-3, 7.01e-3),
+    ("kuramoto", 5, "isidg"): (1.35e-2, 2.11e-2, 3.36e-2),
 }
 META_TYPES = {"springs": ("null", "attractive"), "charged": ("attractive", "repulsive")}
 
 
-def as_published(system: str, settings: RelationalSettings) -> RelationalSettings:
-    """The encoder and the null type that the papers use for a system."""
+def as_published(system: str, settings: RelationalSettings, is_mpm: bool) -> RelationalSettings:
+    """The encoder and the null type that the papers use for a system. All three are symmetric."""
+    settings = (
+        replace(settings, symmetry=1 if system == "kuramoto" or settings.variance is None else 100)
+        if is_mpm
+        else settings
+    )
     return replace(settings, encoder="mlp" if system == "springs" else "cnn", null_type=system == "kuramoto")
 
 

@@ -1,7 +1,6 @@
 """AnnData and xarray objects, and their files, as tables. Both libraries are optional."""
 
 import re
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from sidec_jax.data import dates, transposed
 from sidec_jax.data.columns import Roles, find_time
 from sidec_jax.data.layout import Layout
 from sidec_jax.data.names import RUN, TIME, TIME_WORD, label_text, words
-from sidec_jax.host.errors import InputError, some
+from sidec_jax.host.errors import InputError, import_extra, some
 from sidec_jax.host.limits import check_file
 
 LIBRARIES = {".h5ad": "anndata", ".nc": "xarray", ".nc4": "xarray", ".cdf": "xarray"}
@@ -24,12 +23,7 @@ def is_labelled(data: Any) -> bool:
 
 def read_file(path: Path, layout: Layout) -> Roles:
     name = LIBRARIES[path.suffix.lower()]
-    try:
-        library = import_module(name)
-    except ImportError:
-        raise InputError(
-            f'This format needs {name}. Install it with: pip install "sidec-jax[{name}]"'
-        ) from None
+    library = import_extra(name, "This format")
     if name == "anndata":
         return read(library.read_h5ad(path), layout)
     with library.open_dataset(path) as dataset:

@@ -5,8 +5,10 @@ import lzma
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from numbers import Integral
 from pathlib import Path
+from types import ModuleType
 from zipfile import BadZipFile
 
 
@@ -51,6 +53,16 @@ def as_input_error() -> Iterator[None]:
         yield
     except ValueError as error:
         raise InputError(str(error)) from None
+
+
+def import_extra(library: str, needed_by: str) -> ModuleType:
+    """An optional library, whose extra has its name."""
+    try:
+        return import_module(library)
+    except ImportError:
+        raise InputError(
+            f'{needed_by} needs {library}. Install it with: pip install "sidec-jax[{library}]"'
+        ) from None
 
 
 def check_count(name: str, value: object, least: int = 0) -> None:

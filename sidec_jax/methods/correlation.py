@@ -27,7 +27,7 @@ from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
 
 SPARE_ROWS = 3
 MOST_LOW_ORDER_NODES = 400
-DISTANCE_FRAMES = 2000
+DISTANCE_FRAMES, MOST_RANKED = 2000, 2**24
 # Whole runs are taken until about this many frames show the autocorrelations.
 PERSISTENCE_FRAMES = 4096
 SYMMETRIC = Traits(directed=False, p_values=True, across_hosts=True)
@@ -73,6 +73,31 @@ class Pcor(WithErrorRate):
             return _with_timing(found, self.shift)
 
         return Prepared(apply, self.shift, {"fdr": self.fdr} | ({"kernel": self.kind} if self.shift else {}))
+
+
+class Ppcor(Pcor):
+    """The same on each column's ranks, as R's ppcor gives it with Spearman's method."""
+
+    name = "ppcor"
+
+    @property
+    def kind(self) -> str:
+        return "pcor"
+
+    def prepare(self, data: Trajectories, context: Context) -> Prepared:
+        """Beyond ``MOST_RANKED`` values, a rank is that among a sample."""
+        frames = np.concatenate(sample_runs(data.runs, MOST_RANKED)).reshape(-1, data.nodes * data.features)
+        ordered = np.sort(frames[~np.isnan(frames).any(axis=1)].T)
+
+        def ranked(chunk: np.ndarray) -> np.ndarray:
+            columns = chunk.reshape(-1, len(ordered)).T
+            ranks = [
+                np.searchsorted(*pair) + np.searchsorted(*pair, side="right")
+                for pair in zip(ordered, columns, strict=True)
+            ]
+            return np.where(np.isnan(chunk), np.nan, np.transpose(ranks).reshape(chunk.shape))
+
+        return self.correlate(data, context, ranked)
 
 
 class Pearson(Pcor):

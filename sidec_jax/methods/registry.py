@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from sidec_jax.host.errors import InputError
-from sidec_jax.methods import correlation, dag, relational
+from sidec_jax.methods import classical, correlation, dag, relational
 from sidec_jax.methods.auto import Auto
 from sidec_jax.methods.contract import Method
 from sidec_jax.methods.function import Function
@@ -23,12 +23,25 @@ METHODS: dict[str, Method] = {
         correlation.LowOrder(),
         correlation.SemiPartial(),
         correlation.Distance(),
+        correlation.Ppcor(),
+        classical.Aracne(),
+        classical.Clr(),
+        classical.Pidc(),
+        classical.Tigress(),
+        classical.Scribe(),
+        classical.DynGenie3(),
+        classical.Xgbgrn(),
         dag.Notears(),
         dag.Dynotears(),
         dag.TimeVarying(),
         PairLaw(),
         relational.Nri(),
         relational.Ipsi(),
+        relational.Acd(),
+        relational.Mpm(),
+        relational.IpsiMpm(),
+        relational.Isidg(),
+        relational.Rcsi(),
     ]
 }
 

@@ -1,18 +1,42 @@
-"""``nri`` and ``ipsi`` on the host: train a model or take the user's, and pool its graphs."""
+"""The neural methods on the host: train a model or take the user's, and pool its graphs."""
 
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.host.errors import InputError
 from sidec_jax.methods.contract import Context, Prepared, Traits
 from sidec_jax.methods.typed import WithTypes, pooled
-from sidec_jax.relational.settings import DEFAULT_RELATIONAL, RelationalSettings
+from sidec_jax.relational.settings import (
+    DEFAULT_RELATIONAL,
+    PAPER_RELATIONAL,
+    RelationalSettings,
+    default_settings,
+)
 
 LEARNED_NOTHING = (
     "The network has learned nothing: it forecasts as well with its edge types shuffled, so nothing is "
     "selected. Train for more steps, or try the method 'pair-law'."
 )
+
+# The settings that only some of the methods read.
+OF_IPSI = (
+    "rounds",
+    "prior_steps",
+    "embedding",
+    "together",
+    "shared_graph",
+    "meta_types",
+    "meta_size",
+    "meta_steps",
+    "meta_batch_size",
+)
+OF_ACD, OF_MPM, OF_ISIDG = ("adaptation",), ("interaction", "symmetry"), ("divergence", "regularisation")
+
+
+def _others_than(read: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in (*OF_IPSI, *OF_ACD, *OF_MPM, *OF_ISIDG) if name not in read)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,13 +51,27 @@ class Ipsi(WithTypes):
 
     name = "ipsi"
     traits = Traits(resamplable=False, trains=True, per_trajectory=True)
+    unread = _others_than(OF_IPSI)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        # The published preset is one for all methods, so what only others read of it asks for nothing.
+        idle = [
+            name for name in self.unread if getattr(self.relational, name) == getattr(PAPER_RELATIONAL, name)
+        ]
+        defaults = {name: getattr(DEFAULT_RELATIONAL, name) for name in idle}
+        object.__setattr__(self, "relational", replace(self.relational, **defaults))
         if self.model is not None:
             from sidec_jax.relational.model import RelationalModel
 
             self.take_model(RelationalModel, self.relational != type(self).relational)
+            if (known := self.model.known_graph) is not None and not (
+                known | np.eye(len(known), dtype=bool)
+            ).all():
+                raise InputError(
+                    f"This model of {self.name} has ruled out pairs of the graph that it was trained on, "
+                    "so it cannot find another. Train a new one."
+                )
 
     def prepare(self, data: Trajectories, context: Context) -> Prepared:
         from sidec_jax.relational.fit import fit
@@ -61,13 +99,47 @@ class Nri(Ipsi):
     """The same network on its own."""
 
     name = "nri"
-    unread = (
-        "rounds",
-        "prior_steps",
-        "embedding",
-        "together",
-        "shared_graph",
-        "meta_types",
-        "meta_size",
-        "meta_steps",
-    )
+    unread = _others_than(())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Acd(Ipsi):
+    """Amortised causal discovery: NRI with a null type, whose logits may be refined for each trajectory."""
+
+    relational: RelationalSettings = default_settings("acd")
+
+    name = "acd"
+    unread = _others_than(OF_ACD)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mpm(Ipsi):
+    """NRI whose edges are typed in the light of each other, with a decoder that remembers."""
+
+    relational: RelationalSettings = default_settings("mpm")
+
+    name = "mpm"
+    unread = (*_others_than(OF_MPM), "decoder")
+
+
+class IpsiMpm(Mpm):
+    """IPSI with that backbone."""
+
+    name = "ipsi-mpm"
+    unread = (*_others_than(OF_MPM + OF_IPSI), "decoder")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Isidg(Ipsi):
+    """NRI for one shared graph, with penalties on it, which rules out pairs as it trains."""
+
+    relational: RelationalSettings = default_settings("isidg")
+
+    name = "isidg"
+    unread = (*_others_than(OF_ISIDG), "decoder")
+
+
+class Rcsi(Isidg):
+    """The same, with a reservoir that forecasts from its messages."""
+
+    name = "rcsi"

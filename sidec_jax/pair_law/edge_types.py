@@ -101,7 +101,7 @@ def _search(types: Types, beam: int, target: Couplings, log_prior: Array) -> _Ca
         score = -(target.weight * jnp.log(misfit / target.misfit) + jnp.log1p(energy / stiffness)) / 2
         return score, gain, noise / (energy + stiffness)
 
-    def extend(state: tuple[Array, ...], slot: Array) -> tuple[tuple[Array, ...], None]:
+    def extend(state: Any, slot: Array) -> tuple[Any, None]:
         chosen, energy, overlap, prior = state
         decided = jnp.where(jnp.arange(len(order)) < slot, root[slot], 0)
         white = (types.levels[chosen] @ decided)[:, None] + root[slot, slot] * types.levels

@@ -69,7 +69,7 @@ class PairLawModel:
     @property
     def type_names(self) -> tuple[str, ...]:
         """What each type does, with its strength if two do the same."""
-        curve = self.pull(np.geomspace(*self.law.scales.span, num=50))
+        curve = self.pull(self.distances)
         signs = np.sign(curve[np.abs(curve) > 0.1 * np.abs(curve).max()])
         verbs = {1: "aligns", -1: "opposes"} if self.law.form.aligns else {1: "attracts", -1: "repels"}
 
@@ -82,6 +82,11 @@ class PairLawModel:
             f"{each} ({abs(level):.2f})" if names.count(each) > 1 else each
             for each, level in zip(names, self.levels, strict=True)
         )
+
+    @property
+    def distances(self) -> np.ndarray:
+        """A grid over the distances that the law was fitted on."""
+        return np.geomspace(self.law.scales.span[0], self.law.scales.span[1], 200)
 
     @property
     def description(self) -> str:

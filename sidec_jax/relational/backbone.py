@@ -12,6 +12,11 @@ from sidec_jax.relational.layers import to_pairs
 from sidec_jax.relational.settings import RelationalSettings
 
 
+def over_pairs(values: Array) -> Array:
+    """The sum off the diagonal of the last two axes."""
+    return (values * (1 - jnp.eye(values.shape[-1]))).sum(axis=(-2, -1))
+
+
 class Backbone(nn.Module):
     """Subclass this to put another model inside IPSI.
 
@@ -28,6 +33,20 @@ class Backbone(nn.Module):
     def predict(self, series: Array, step: Array, observed: Array, edges: Array) -> Array:
         """The frame after each frame. Where ``observed[time]`` is false, its own forecast stands in."""
         raise NotImplementedError
+
+    def penalty(self, series: Array, log_q: Array) -> Array | float:
+        """Added to the loss per node, given the edges' log probabilities."""
+        return 0.0
+
+    @nn.nowrap
+    def revised(self, statistics: Any, logits: Array, progress: Any) -> Any:
+        """Its ``batch_stats`` after a check that went well, given the logits of the held-out windows."""
+        return statistics
+
+    @nn.nowrap
+    def known_graph(self, statistics: Any) -> Any:
+        """The ``[source, target]`` pairs that it still reads, if training may rule some out."""
+        return None
 
     def __call__(self, series: Array, step: Array, embeddings: Array | None) -> Array:
         """Touches every parameter, for ``init``."""

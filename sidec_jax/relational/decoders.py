@@ -15,6 +15,7 @@ class Messages(nn.Module):
 
     settings: RelationalSettings
     activation: Callable[[Array], Array]
+    summed: bool = True
 
     @nn.compact
     def __call__(self, nodes: Array, edges: Array) -> Array:
@@ -24,7 +25,7 @@ class Messages(nn.Module):
                 nn.Dense(width)(self.activation(PairLinear(width, self.settings.relative)(nodes)))
             )
             total += edges[..., kind, None] * message
-        return total.sum(axis=0)
+        return total.sum(axis=0) if self.summed else total
 
 
 class Output(nn.Module):
@@ -39,7 +40,7 @@ class Output(nn.Module):
 
 
 class MlpStep(nn.Module):
-    """Has no memory, so it passes ``hidden`` on as it is."""
+    """Has no memory. In its place, it returns what each node received."""
 
     settings: RelationalSettings
 
@@ -48,7 +49,7 @@ class MlpStep(nn.Module):
         received = Messages(self.settings, nn.tanh if self.settings.relative else nn.relu)(state, edges)
         inputs = jnp.concatenate([state, received], axis=-1)
         change = Output(self.settings.width, state.shape[-1])(inputs)
-        return hidden, change + nn.Dense(state.shape[-1])(inputs) if self.settings.relative else change
+        return received, change + nn.Dense(state.shape[-1])(inputs) if self.settings.relative else change
 
 
 class RecurrentStep(nn.Module):

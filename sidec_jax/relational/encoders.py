@@ -1,5 +1,8 @@
 """From trajectories to logits of edge types: NRI's two encoders, and IPSI's prior network."""
 
+from collections.abc import Callable
+from typing import Any
+
 import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
@@ -64,19 +67,24 @@ class EdgeEncoder(nn.Module):
     """Given a prior network's ``embeddings``, ``(batch, node, width)``, it widens as IPSI's joint model."""
 
     settings: RelationalSettings
+    block: Callable[..., Any] = Block
+    # In place of ``Readout``: a module of the settings, which also reads the nodes' own embeddings.
+    readout: Callable[..., Any] | None = None
 
     @nn.compact
     def __call__(self, series: Array, step: Array, embeddings: Array | None, training: bool) -> Array:
         settings, inputs = self.settings, _inputs(series, step, self.settings)
         width = settings.width * (1 if embeddings is None else 2)
-        nodes = None if embeddings is None else embeddings.swapaxes(0, 1)
+        own, nodes = None, None if embeddings is None else embeddings.swapaxes(0, 1)
         if settings.encoder == "cnn":
             pairs = PairConvolutions(settings.channels, settings.width, settings.dropout)(inputs, training)
         else:
             flat = inputs.reshape(*inputs.shape[:2], -1)
-            own = Block(settings.width, settings.width, settings.dropout)(flat, None, training)
+            own = self.block(settings.width, settings.width, settings.dropout)(flat, None, training)
             pairs, nodes = None, own if nodes is None else jnp.concatenate([own, nodes], axis=-1)
-        pairs = Block(width, width, settings.dropout)(pairs, nodes, training)
+        pairs = self.block(width, width, settings.dropout)(pairs, nodes, training)
+        if self.readout is not None:
+            return self.readout(settings)(pairs, own, training)
         return Readout(width, width**2 // settings.width, settings.types, settings.dropout)(pairs, training)
 
 

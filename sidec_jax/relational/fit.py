@@ -1,6 +1,7 @@
 """From trajectories to a trained model. No label of the data is ever read."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,17 @@ from sidec_jax.data.loading import load
 from sidec_jax.data.runs import unbroken_stretches
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError
-from sidec_jax.relational.backbone import Backbone, Nri
+from sidec_jax.relational.backbone import Backbone
 from sidec_jax.relational.encoders import FEWEST_CNN_FRAMES
+from sidec_jax.relational.family import FAMILY
 from sidec_jax.relational.ipsi import Networks, train_alone, train_ipsi
 from sidec_jax.relational.limits import check_pairs
 from sidec_jax.relational.model import PROBED_WINDOWS, RelationalModel, teacher_forced
-from sidec_jax.relational.settings import DEFAULT_RELATIONAL, RelationalSettings
+from sidec_jax.relational.settings import RelationalSettings, default_settings
 from sidec_jax.relational.trainer import Trainer
 from sidec_jax.relational.windows import Units, cut_windows, fit_units
 from sidec_jax.terminal import Report, silent
 
-METHODS = {"nri": train_alone, "ipsi": train_ipsi}
 FEWEST_WINDOWS = 20
 MOST_LEFT_OUT = 0.1
 
@@ -30,24 +31,28 @@ def fit(
     data: Any,
     method: str = "nri",
     seed: int = 0,
-    settings: RelationalSettings = DEFAULT_RELATIONAL,
+    settings: RelationalSettings | None = None,
     checkpoints: str | os.PathLike[str] | None = None,
     report: Report = silent,
-    backbone: type[Backbone] = Nri,
+    backbone: type[Backbone] | None = None,
 ) -> tuple[RelationalModel, dict[str, float]]:
     """Train in float32. Also returns the seconds that each part took, which a resumed run remembers."""
-    if method not in METHODS:
-        raise InputError(f"There is no relational method {method!r}. Choose from {', '.join(METHODS)}.")
-    data = load(data)
+    if method not in FAMILY:
+        raise InputError(f"There is no relational method {method!r}. Choose from {', '.join(FAMILY)}.")
+    data, member, settings = load(data), FAMILY[method], settings or default_settings(method)
+    settings = replace(settings, null_type=settings.null_type or default_settings(method).null_type)
+    objective = member.objective((backbone or member.backbone)(settings))
     windows = _training_windows(data, settings)
     units = fit_units(windows, settings)
     series = units.apply(windows)
     trainer = Trainer(settings, seed, None if checkpoints is None else Path(checkpoints), report)
     with jax.enable_x64(False):
-        networks = METHODS[method](trainer, backbone(settings), {"series": series}, units.step)
+        networks = (train_ipsi if member.guided else train_alone)(
+            trainer, objective, {"series": series}, units.step
+        )
         probed = series[np.random.default_rng(0).permutation(len(series))[:PROBED_WINDOWS]]
         effects = _effects(networks, units, probed)
-    model = RelationalModel(networks, units, series.shape[1], effects, data.feature_names, data.step)
+    model = RelationalModel(networks, units, series.shape[1], effects, data.feature_names, data.step, method)
     return model, trainer.seconds
 
 

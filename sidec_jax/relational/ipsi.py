@@ -41,7 +41,8 @@ class Networks(NamedTuple):
         batch = {"series": series}
         if self.prior is not None:
             batch |= evaluate(self.classifier, "guidance", self.prior, batch, step)
-        return evaluate(Reconstruction(self.backbone), "logits", self.variables, batch, step)
+        method = "adapted" if self.backbone.settings.adaptation else "logits"
+        return evaluate(Reconstruction(self.backbone), method, self.variables, batch, step)
 
 
 def classifier(backbone: Backbone, of_forces: bool) -> Classification:
@@ -53,14 +54,13 @@ def classifier(backbone: Backbone, of_forces: bool) -> Classification:
     return Classification(PriorNetwork(settings, settings.types), tuple(range(settings.types)))
 
 
-def train_alone(trainer: Trainer, backbone: Backbone, data: Batch, step: np.ndarray) -> Networks:
-    return Networks(
-        backbone, trainer.train("NRI", Reconstruction(backbone), data, step, trainer.settings.steps)
-    )
+def train_alone(trainer: Trainer, objective: Reconstruction, data: Batch, step: np.ndarray) -> Networks:
+    name = type(objective.backbone).__name__.upper()
+    return Networks(objective.backbone, trainer.train(name, objective, data, step, trainer.settings.steps))
 
 
-def train_ipsi(trainer: Trainer, backbone: Backbone, data: Batch, step: np.ndarray) -> Networks:
-    settings, joint = trainer.settings, Reconstruction(backbone)
+def train_ipsi(trainer: Trainer, joint: Reconstruction, data: Batch, step: np.ndarray) -> Networks:
+    settings, backbone = trainer.settings, joint.backbone
 
     def prior_from_labels(name: str, variables: Variables, guided: Batch) -> tuple[Classification, Variables]:
         logits = evaluate(joint, "logits", variables, guided, step)
@@ -69,7 +69,9 @@ def train_ipsi(trainer: Trainer, backbone: Backbone, data: Batch, step: np.ndarr
             data | {"labels": logits.argmax(axis=-1).astype(np.int32)},
             classifier(backbone, False),
         )
-        return objective, trainer.train(name, objective, labelled, step, settings.prior_steps)
+        return objective, trainer.train(
+            name, objective, labelled, step, min(settings.prior_steps, settings.steps)
+        )
 
     if settings.meta_types:
         _, frames, nodes, _ = data["series"].shape
@@ -78,10 +80,16 @@ def train_ipsi(trainer: Trainer, backbone: Backbone, data: Batch, step: np.ndarr
             classifier(backbone, True),
         )
         # It owes nothing to the target, so one stage serves every seed.
-        prior = replace(trainer, seed=0).train("the meta prior", objective, *simulated, settings.meta_steps)
+        prior = replace(trainer, seed=0).train(
+            "the meta prior",
+            objective,
+            *simulated,
+            min(settings.meta_steps, settings.steps),
+            batch_size=settings.meta_batch_size,
+        )
     else:
         objective, prior = prior_from_labels(
-            "prior 1", train_alone(trainer, backbone, data, step).variables, data
+            "prior 1", train_alone(trainer, joint, data, step).variables, data
         )
 
     if settings.together:

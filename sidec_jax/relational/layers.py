@@ -59,13 +59,21 @@ class Block(nn.Module):
     hidden: int
     width: int
     dropout: float
+    normalise_hidden: bool = False
+    # Whether pairs get twice the width, of which each two neighbours' larger is kept.
+    pooled: bool = False
 
     @nn.compact
     def __call__(self, values: Array | None, nodes: Array | None, training: bool) -> Array:
-        first = 0 if values is None else Linear(self.hidden, use_bias=nodes is None)(values)
-        first += 0 if nodes is None else PairLinear(self.hidden)(nodes)
-        hidden = nn.Dropout(self.dropout, deterministic=not training)(nn.elu(first))
-        return Normalise(use_running_average=not training)(nn.elu(Linear(self.width)(hidden)))
+        factor = 2 if self.pooled and nodes is not None else 1
+        first = 0 if values is None else Linear(factor * self.hidden, use_bias=nodes is None)(values)
+        hidden = nn.elu(first + (0 if nodes is None else PairLinear(factor * self.hidden)(nodes)))
+        hidden = Normalise(use_running_average=not training)(hidden) if self.normalise_hidden else hidden
+        last = nn.elu(
+            Linear(factor * self.width)(nn.Dropout(self.dropout, deterministic=not training)(hidden))
+        )
+        last = jnp.maximum(last[..., ::2], last[..., 1::2]) if factor == 2 else last
+        return Normalise(use_running_average=not training)(last)
 
 
 class Convolution(nn.Module):

@@ -16,7 +16,7 @@ def check_pairs(nodes: int, frames: int, settings: RelationalSettings) -> None:
     encoder = frames * settings.channels * (settings.encoder == "cnn") + 4 * settings.width
     per_pair = 4 * COPIES * (encoder + forecast * settings.types * settings.width)
     check_working_memory(
-        2 * per_pair * nodes * (nodes - 1) * max(settings.batch_size, 32),
+        2 * per_pair * nodes * (nodes - 1) * settings.windows_per_step(nodes),
         f"Messages between all pairs of {nodes:,} nodes",
         "If the trajectories share one graph, use the method 'auto'.",
     )

@@ -12,7 +12,8 @@ from sidec_jax.data.loading import load
 from sidec_jax.data.saved import RELATIONAL_FILE, read_model, write_model
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError
-from sidec_jax.relational.backbone import Backbone, Nri
+from sidec_jax.relational.backbone import Backbone
+from sidec_jax.relational.family import FAMILY
 from sidec_jax.relational.ipsi import Networks
 from sidec_jax.relational.limits import check_pairs
 from sidec_jax.relational.settings import RelationalSettings
@@ -20,7 +21,7 @@ from sidec_jax.relational.trainer import in_batches
 from sidec_jax.relational.windows import Units, cut_windows
 from sidec_jax.training.stages import flatten, unflatten
 
-FORMAT, FORMAT_VERSION = "sidec_jax relational model", 1
+FORMAT, FORMAT_VERSION = "sidec_jax relational model", 2
 # A type that moves its targets less than this share of what the strongest does is no edge.
 NEGLIGIBLE = 0.15
 # Types that lower the forecast error by less than this share tell nothing.
@@ -28,13 +29,14 @@ LEAST_GAIN, PROBED_WINDOWS = 0.01, 256
 
 
 @jax.jit(static_argnums=0)
+@jax.default_matmul_precision("highest")
 def predict(backbone: Backbone, variables: Any, *arguments: Any) -> Any:
     return backbone.apply(variables, *arguments, method="predict")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RelationalModel:
-    """What ``nri`` and ``ipsi`` leave in ``Graph.model``. Its data may be anything that ``load`` takes.
+    """What a neural method leaves in ``Graph.model``. Its data may be anything that ``load`` takes.
 
     Attributes:
         networks: The backbone and its variables.
@@ -43,6 +45,7 @@ class RelationalModel:
         effects: How far each edge type moves its target's forecast, relative to the strongest.
         feature_names: Those of the training data, if it had any. New data is matched to them.
         time_step: Its time between frames, if known.
+        method: The name of the method that trained it.
     """
 
     networks: Networks
@@ -51,6 +54,7 @@ class RelationalModel:
     effects: np.ndarray
     feature_names: tuple[str, ...] = ()
     time_step: float | None = None
+    method: str = "nri"
 
     file: ClassVar[str] = RELATIONAL_FILE
 
@@ -59,8 +63,9 @@ class RelationalModel:
         return self.networks.backbone.settings
 
     @property
-    def method(self) -> str:
-        return "nri" if self.networks.prior is None else "ipsi"
+    def known_graph(self) -> Any:
+        """The pairs that ``isidg`` and ``rcsi`` have not ruled out, or ``None``."""
+        return self.networks.backbone.known_graph(self.networks.variables.get("batch_stats"))
 
     @property
     def is_edge(self) -> np.ndarray:
@@ -138,18 +143,22 @@ class RelationalModel:
         networks = self.networks
         record = {"format": FORMAT, "format_version": FORMAT_VERSION, "frames": self.frames}
         record |= {"backbone": type(networks.backbone).__name__, "settings": asdict(self.settings)}
-        record |= {"feature_names": self.feature_names, "time_step": self.time_step}
+        record |= {"feature_names": self.feature_names, "time_step": self.time_step, "method": self.method}
         tree = {"variables": networks.variables, "prior": networks.prior, "effects": self.effects}
         write_model(path, record, flatten(tree | {"units": self.units._asdict()}))
 
     @staticmethod
-    def load(path: str | os.PathLike[str], backbone: type[Backbone] = Nri) -> "RelationalModel":
+    def load(path: str | os.PathLike[str], backbone: type[Backbone] | None = None) -> "RelationalModel":
         """Read a model's file, or the model in a result folder."""
         with read_model(path, RELATIONAL_FILE, FORMAT, FORMAT_VERSION) as (record, arrays):
             return _from_record(record, unflatten(arrays), backbone)
 
     def _suitable(self, data: Any) -> Trajectories:
         data = load(data).suited_to(len(self.units.step), self.feature_names, self.time_step)
+        if self.known_graph is not None and len(self.known_graph) != data.nodes:
+            raise InputError(
+                f"A model of {self.method} knows its {len(self.known_graph)} nodes, and no others."
+            )
         check_pairs(data.nodes, self.frames, self.settings)
         return data
 
@@ -157,14 +166,20 @@ class RelationalModel:
         return f"RelationalModel({self.method!r}, {self.settings.types} edge types)"
 
 
-def _from_record(record: dict[str, Any], tree: dict[str, Any], backbone: type[Backbone]) -> RelationalModel:
+def _from_record(
+    record: dict[str, Any], tree: dict[str, Any], backbone: type[Backbone] | None
+) -> RelationalModel:
+    method = record["method"] if record["format_version"] > 1 else "ipsi" if "prior" in tree else "nri"
+    backbone = backbone or FAMILY[method].backbone
     if record["backbone"] != backbone.__name__:
         raise InputError(f"Its backbone is {record['backbone']}: pass that class to RelationalModel.load.")
     networks = Networks(
         backbone(RelationalSettings(**record["settings"])), tree["variables"], tree.get("prior")
     )
     units, names = Units(**tree["units"]), tuple(record["feature_names"])
-    return RelationalModel(networks, units, record["frames"], tree["effects"], names, record["time_step"])
+    return RelationalModel(
+        networks, units, record["frames"], tree["effects"], names, record["time_step"], method
+    )
 
 
 def teacher_forced(

@@ -5,14 +5,15 @@ A batch is a dictionary of arrays with one row per window: ``series``, and as ne
 """
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jax import Array
 
-from sidec_jax.relational.backbone import Backbone
+from sidec_jax.relational.backbone import Backbone, over_pairs
 from sidec_jax.relational.encoders import PriorNetwork
 
 Batch = dict[str, Any]
@@ -25,7 +26,7 @@ ERRORS_PER_WINDOW = 6
 # But under a flat prior it takes every frame to set the types apart, until this share of training is done.
 SEPARATED = 0.25
 LEAST_LOG_PRIOR = float(np.log(1e-8))
-WEIGHT_DECAY = 1e-6
+WEIGHT_DECAY, ADAPTATION_RATE = 1e-6, 0.01
 
 
 class Objective(Protocol):
@@ -40,8 +41,14 @@ class Objective(Protocol):
         """An error per window."""
 
 
-def _over_pairs(values: Array) -> Array:
-    return (values * (1 - jnp.eye(values.shape[-1]))).sum(axis=(-2, -1))
+class Terms(NamedTuple):
+    """The parts of a backbone's loss per node, the new batch statistics, and the edges behind them."""
+
+    error: Array
+    regulariser: Array
+    statistics: Any
+    logits: Array
+    edges: Array
 
 
 @dataclass(frozen=True)
@@ -62,31 +69,62 @@ class Reconstruction:
         return self.backbone.apply(variables, series, step, observed, edges, method="predict")
 
     def loss(self, variables: Variables, key: Array, batch: Batch, step: Array) -> tuple[Array, Any]:
-        return self.loss_and_logits(variables, key, batch, step)[:2]
+        terms = self.terms(variables, key, batch, step)
+        return terms.error + terms.regulariser, terms.statistics
 
-    def loss_and_logits(
-        self, variables: Variables, key: Array, batch: Batch, step: Array
-    ) -> tuple[Array, Any, Array]:
+    def terms(self, variables: Variables, key: Array, batch: Batch, step: Array) -> Terms:
         dropout_key, edge_key, time_key = jax.random.split(key, 3)
-        series, settings = batch["series"], self.backbone.settings
         logits, updated = self.backbone.apply(
             variables,
-            *(series, step, batch.get("embeddings"), True),
+            *(batch["series"], step, batch.get("embeddings"), True),
             method="edge_logits",
             mutable="batch_stats",
             rngs={"dropout": dropout_key},
         )
+        error, regulariser, edges = self._given(logits, variables, edge_key, time_key, batch, step)
+        return Terms(error, regulariser, updated["batch_stats"], logits, edges)
+
+    def adapted(self, variables: Variables, batch: Batch, step: Array) -> Any:
+        """ACD's test-time adaptation: the logits after Adam has refined them on the same loss."""
+        logits, adam = self.logits(variables, batch, step), optax.adam(ADAPTATION_RATE)
+
+        def loss(logits: Array, key: Array) -> Array:
+            edge_key, time_key = jax.random.split(key)
+            error, regulariser, _ = self._given(
+                logits, variables, edge_key, time_key, batch | {"progress": 1.0}, step
+            )
+            return error + regulariser
+
+        def refine(state: tuple[Any, Any], key: Array) -> tuple[tuple[Any, Any], None]:
+            change, memory = adam.update(jax.grad(loss)(state[0], key), state[1])
+            return (state[0] + change, memory), None
+
+        keys = jax.random.split(jax.random.key(0), self.backbone.settings.adaptation)
+        return jax.lax.scan(refine, (logits, adam.init(logits)), keys)[0][0]
+
+    def revised(self, variables: Variables, batch: Batch, step: Array, progress: Any) -> Any:
+        return self.backbone.revised(variables["batch_stats"], self.logits(variables, batch, step), progress)
+
+    def _given(
+        self, logits: Array, variables: Variables, edge_key: Array, time_key: Array, batch: Batch, step: Array
+    ) -> tuple[Array, Array, Array]:
+        series, settings = batch["series"], self.backbone.settings
         edges = jax.nn.softmax(
             (logits + jax.random.gumbel(edge_key, logits.shape, logits.dtype)) / TEMPERATURE
         )
         log_q = jax.nn.log_softmax(logits)
         log_prior = jnp.maximum(batch.get("log_prior", -np.log(settings.types)), LEAST_LOG_PRIOR)
-        divergence = _over_pairs(jnp.sum(jnp.exp(log_q) * (log_q - log_prior), axis=-1)).mean()
+        divergence = over_pairs(jnp.sum(jnp.exp(log_q) * (log_q - log_prior), axis=-1)).mean()
         error = self._training_error(variables, time_key, series, step, edges)
         if settings.variance is None:
             separated = "log_prior" in batch or batch["progress"] > SEPARATED
             error *= jnp.where(separated, min(1, ERRORS_PER_WINDOW / (series.shape[1] - 1)), 1)
-        return (error + divergence) / series.shape[2], updated["batch_stats"], logits
+        nodes = series.shape[2]
+        return (
+            error / nodes,
+            settings.divergence * divergence / nodes + self.backbone.penalty(series, log_q),
+            edges,
+        )
 
     def validate(self, variables: Variables, batch: Batch, step: Array) -> Array:
         series, logits = batch["series"], self.logits(variables, batch, step)
@@ -147,13 +185,13 @@ class Classification:
         )
         chosen = (jax.nn.log_softmax(logits) * jax.nn.one_hot(batch["labels"], logits.shape[-1])).sum(axis=-1)
         nodes, size = logits.shape[1], sum(jnp.sum(leaf**2) for leaf in jax.tree.leaves(variables["params"]))
-        return WEIGHT_DECAY * size / 2 - _over_pairs(chosen).mean() / (nodes * (nodes - 1)), updated[
+        return WEIGHT_DECAY * size / 2 - over_pairs(chosen).mean() / (nodes * (nodes - 1)), updated[
             "batch_stats"
         ]
 
     def validate(self, variables: Variables, batch: Batch, step: Array) -> Array:
         logits, _ = self.network.apply(variables, batch["series"], step, False)
-        return _over_pairs(logits.argmax(axis=-1) != batch["labels"])
+        return over_pairs(logits.argmax(axis=-1) != batch["labels"])
 
 
 @dataclass(frozen=True)
@@ -170,10 +208,10 @@ class Together:
     def loss(self, variables: Variables, key: Array, batch: Batch, step: Array) -> tuple[Array, Any]:
         (joint, prior), (joint_key, prior_key) = separate(variables), jax.random.split(key)
         guided = batch | jax.lax.stop_gradient(self.prior.guidance(prior, batch, step))
-        first, joint_stats, logits = self.joint.loss_and_logits(joint, joint_key, guided, step)
-        labels = jnp.asarray(self.prior.classes)[logits.argmax(axis=-1)]
+        terms = self.joint.terms(joint, joint_key, guided, step)
+        labels = jnp.asarray(self.prior.classes)[terms.logits.argmax(axis=-1)]
         second, prior_stats = self.prior.loss(prior, prior_key, batch | {"labels": labels}, step)
-        return first + second, {"joint": joint_stats, "prior": prior_stats}
+        return terms.error + terms.regulariser + second, {"joint": terms.statistics, "prior": prior_stats}
 
     def validate(self, variables: Variables, batch: Batch, step: Array) -> Array:
         joint, prior = separate(variables)

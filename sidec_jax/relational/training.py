@@ -15,7 +15,7 @@ WARM_UP_SHARE, HALVING_SHARE = 0.02, 0.4
 
 
 class Schedule(NamedTuple):
-    """Static under ``jit``. ``shape`` is "cosine" or "halving"."""
+    """Static under ``jit``. ``shape`` is "cosine", "halving" or "constant"."""
 
     steps: int
     batch_size: int
@@ -23,6 +23,8 @@ class Schedule(NamedTuple):
     shape: str
 
     def rate(self) -> optax.Schedule:
+        if self.shape == "constant":
+            return optax.constant_schedule(self.learning_rate)
         if self.shape == "halving":
             period = max(1, round(HALVING_SHARE * self.steps))
             return optax.exponential_decay(self.learning_rate, period, 0.5, staircase=True)
@@ -51,6 +53,7 @@ def begin(variables: Variables, schedule: Schedule) -> Progress:
 
 
 @partial(jax.jit, static_argnames=("objective", "schedule"))
+@jax.default_matmul_precision("highest")
 def train_until(
     key: Array,
     state: Progress,

@@ -1,4 +1,4 @@
-"""How well a graph matches the truth. The diagonal is always left out."""
+"""How well a graph matches the truth. The diagonal is left out, unless the authors' scoring is asked for."""
 
 import math
 from dataclasses import dataclass, field
@@ -37,13 +37,15 @@ class Scores:
         )
 
 
-def score(graph: Any, truth: Any) -> Any:
+def score(graph: Any, truth: Any, scoring: str = "pooled") -> Any:
     """Compare a result with the true graph.
 
     Args:
         graph: A ``Graph``, or a ``[source, target]`` matrix of scores. A matrix's nodes are numbered from 0,
             and a DataFrame's are its columns. Its edges are called by ``standing_out``.
         truth: A path, a ``[source, target]`` matrix, a networkx graph or a list of (source, target) pairs.
+        scoring: "authors" gives AUROC and AUPR as the papers' code does: with the diagonal, and as the mean
+            over trajectories if each has a graph.
 
     Returns:
         ``Scores``; or ``TypeScores``, if the result and the truth both have a graph per trajectory.
@@ -54,8 +56,11 @@ def score(graph: Any, truth: Any) -> Any:
         return score_types(graph, true)
     hits, selected = np.sum(graph.selected & true), graph.selected.sum()
     wrong = graph.selected != true
+    areas = ranking_scores(graph.scores, true)
+    if check_scoring(scoring) == "authors":
+        areas = authors_scores(each_ranking(graph), load_truth(truth, graph.names))
     return Scores(
-        *ranking_scores(graph.scores, true),
+        *areas,
         f1=float(2 * hits / (selected + true.sum())),
         shd=int(np.triu(wrong | wrong.T, 1).sum()),
         precision=float(hits / selected) if selected else math.nan,
@@ -81,9 +86,32 @@ def scorable_truth(truth: Any, names: tuple[str, ...], per_trajectory: bool = Fa
     return true
 
 
+def check_scoring(scoring: str) -> str:
+    if scoring not in ("pooled", "authors"):
+        raise InputError(f"scoring must be 'pooled' or 'authors', not {scoring!r}.")
+    return scoring
+
+
+def each_ranking(graph: Findings) -> np.ndarray:
+    """``(trajectory, source, target)``: the probability of a type that acts; or else the one ranking."""
+    if graph.type_probabilities is None:
+        return graph.scores[None]
+    read = graph.type_probabilities[graph.type_probabilities.any(axis=(1, 2, 3))]
+    return np.delete(read, graph.settings.get("no_edge_types") or [0], axis=1).sum(axis=1)
+
+
+def authors_scores(rankings: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    """The mean AUROC and AUPR of several rankings, with the diagonal."""
+    auroc, aupr = np.mean([_areas(true.ravel(), ranking.ravel()) for ranking in rankings], axis=0)
+    return float(auroc), float(aupr)
+
+
 def ranking_scores(scores: np.ndarray, true: np.ndarray) -> tuple[float, float]:
     """AUROC and AUPR."""
+    return _areas(off_diagonal(true), off_diagonal(scores))
+
+
+def _areas(labels: np.ndarray, values: np.ndarray) -> tuple[float, float]:
     from sklearn.metrics import average_precision_score, roc_auc_score
 
-    labels, values = off_diagonal(true), off_diagonal(scores)
     return float(roc_auc_score(labels, values)), float(average_precision_score(labels, values))

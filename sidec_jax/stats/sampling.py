@@ -12,14 +12,16 @@ SCATTERED_FRAMES = 2048
 FOLDS = 4
 
 
-def sample_runs(runs: Sequence[np.ndarray]) -> list[np.ndarray]:
+def sample_runs(runs: Sequence[np.ndarray], cells: int | None = None) -> list[np.ndarray]:
     """Runs in an order, and a selection, that depend on neither their given order nor the units.
 
     Runs are sorted by how much they move, thinned evenly, and dealt out so that each contiguous fold
     holds some of every kind.
     """
     columns = runs[0][0].size
-    budget = max(SAMPLE_CELLS // columns, min(FRAMES_PER_COLUMN * columns, 16 * SAMPLE_CELLS // columns))
+    budget = max(
+        (cells or SAMPLE_CELLS) // columns, min(FRAMES_PER_COLUMN * columns, 16 * SAMPLE_CELLS // columns)
+    )
     sizes = lengths(runs)
     count = min(len(runs), max(FOLDS, len(runs) * budget // sizes.sum()))
     chosen = by_activity(runs)[np.linspace(0, len(runs) - 1, count).round().astype(int)]

@@ -21,7 +21,7 @@ from sidec_jax.inference import analyse
 from sidec_jax.methods import Method, configure
 from sidec_jax.methods.function import Function, traced
 from sidec_jax.results.findings import Findings
-from sidec_jax.results.metrics import score
+from sidec_jax.results.metrics import authors_scores, check_scoring, each_ranking, score
 from sidec_jax.sweep import systems as sources
 from sidec_jax.sweep.comparison import Comparison
 from sidec_jax.sweep.ledger import COLUMNS, earlier_runs
@@ -31,6 +31,7 @@ from sidec_jax.training.keys import source_digest
 from sidec_jax.training.stages import Stage, timed
 from simulators import catalogue
 
+MOST_RANKINGS = 200
 MEASURED = ["auroc", "aupr", "f1", "precision", "recall", "seconds", "trajectories", "frames", "fingerprint"]
 
 
@@ -54,6 +55,7 @@ def compare(
     trajectories: int | None = None,
     frames: int | None = None,
     noise: float = 0.0,
+    scoring: str = "pooled",
     report: Report = silent,
 ) -> Comparison:
     """Run every method on every system, and score it against the true graph.
@@ -74,12 +76,14 @@ def compare(
         trajectories: Per run. By default the system's usual number.
         frames: Per trajectory, likewise.
         noise: The level of observation noise; each adds a deviation of 0.02.
+        scoring: As for ``score``. With "authors", each method's label says so.
         report: Called with the current activity and the share of the work that is done.
 
     Returns:
         The runs of this call, with their summaries.
     """
-    chosen = {label: configure(method) for label, method in _labelled(methods, "method").items()}
+    suffix = ", authors' scoring" * (check_scoring(scoring) == "authors")
+    chosen = {label + suffix: configure(method) for label, method in _labelled(methods, "method").items()}
     check_count("seeds", seeds, 1)
     draws = [Draw(seed, seed) for seed in range(seeds)]
     if graphs is not None:
@@ -105,7 +109,14 @@ def compare(
         levels = dict.fromkeys(systems, 0.0) | dict.fromkeys(named, float(noise))
         try:
             for done, case in my_share(enumerate(cases)):
-                _run(case, chosen, measured[done], checkpoints, partial(_at, report, done / len(cases)))
+                _run(
+                    case,
+                    chosen,
+                    measured[done],
+                    scoring,
+                    checkpoints,
+                    partial(_at, report, done / len(cases)),
+                )
         except BaseException:
             finished = _table(cases, chosen, _rows(measured), levels)
             if out is not None and len(finished.runs):
@@ -118,7 +129,12 @@ def compare(
 
 
 def _run(
-    case: Case, methods: Mapping[str, Method], into: np.ndarray, checkpoints: Path | None, report: Report
+    case: Case,
+    methods: Mapping[str, Method],
+    into: np.ndarray,
+    scoring: str,
+    checkpoints: Path | None,
+    report: Report,
 ) -> None:
     """Fill in each method's values as it finishes."""
     with _titled(f"{case.dataset}, {case.nodes} nodes", report) as within:
@@ -126,7 +142,9 @@ def _run(
         problems = case.simulate(case.draws)
     for place, (label, method) in enumerate(methods.items()):
         with _titled(f"{case.dataset}, {case.nodes} nodes, {label}", report) as within:
-            into[place] = measure(method, problems, [draw.seed for draw in case.draws], checkpoints, within)
+            into[place] = measure(
+                method, problems, [draw.seed for draw in case.draws], checkpoints, within, scoring
+            )
 
 
 def _rows(measured: Sequence[np.ndarray]) -> np.ndarray:
@@ -151,6 +169,7 @@ def measure(
     seeds: Sequence[int],
     checkpoints: Path | None,
     report: Report,
+    scoring: str = "pooled",
 ) -> np.ndarray:
     """The values of ``MEASURED`` for each problem. The method never sees a true graph."""
     datasets = [problem.data for problem in problems]
@@ -159,7 +178,14 @@ def measure(
         graphs = [
             each.graph() for each in analyse(method, datasets, seeds, checkpoints=checkpoints, report=report)
         ]
-        return {name: np.stack([getattr(graph, name) for graph in graphs]) for name in ("scores", "selected")}
+        found = {
+            name: np.stack([getattr(graph, name) for graph in graphs]) for name in ("scores", "selected")
+        }
+        return found | {
+            f"rankings{place}": each_ranking(graph)[:MOST_RANKINGS]
+            for place, graph in enumerate(graphs)
+            if graph.type_probabilities is not None
+        }
 
     if checkpoints is None or (identity := _identity(method, datasets)) is None:
         found = timed(run)
@@ -167,9 +193,14 @@ def measure(
         key = {"method": identity, "data": [data.digest for data in datasets], "seeds": list(seeds)}
         found = Stage(checkpoints, "infer", key | {"code": source_digest()}).result(run)
     rows = []
-    for (data, truth), scores, selected in zip(problems, found["scores"], found["selected"], strict=True):
+    for place, (data, truth) in enumerate(problems):
+        scores, selected = found["scores"][place], found["selected"][place]
         result = score(Findings(data.names, scores, selected, np.ones_like(selected)), truth)
         shares = [100 * getattr(result, name) for name in MEASURED[:5]]
+        if scoring == "authors":
+            shares[:2] = [
+                100 * area for area in authors_scores(found.get(f"rankings{place}", scores[None]), truth)
+            ]
         # Unlike a hash, this is the same for data that differs only by rounding.
         summary = np.nanmean(np.abs(data.runs[-1])) + np.sqrt(np.flatnonzero(truth)).sum() / truth.size
         rows.append([*shares, found["seconds"] / len(problems), *data.shape[:2], summary])

@@ -11,6 +11,7 @@ from jax import Array
 from sidec_jax.data.loading import load
 from sidec_jax.data.runs import stored
 from sidec_jax.data.trajectories import Trajectories, numbered
+from sidec_jax.data.truth import load_truth
 from sidec_jax.devices import device_memory, over_devices
 from sidec_jax.host.errors import InputError, as_input_error, check_count
 from sidec_jax.host.limits import GIB, check_size
@@ -34,6 +35,8 @@ class Draw(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """The truth may have self-loops, which only the authors' scoring reads."""
+
     data: Trajectories
     truth: np.ndarray
 
@@ -78,7 +81,7 @@ def simulate(system: System, size: Size, noise: float, draws: Sequence[Draw]) ->
 
     values, names = stored(chunks(), size.trajectories), system.names or numbered(size.nodes)
     return [
-        Problem(Trajectories(list(values[:, place]), names), scorable_truth(graph, names))
+        Problem(Trajectories(list(values[:, place]), names), scorable_truth(graph, names) | (graph != 0))
         for place, graph in enumerate(np.asarray(system.graph(structures)))
     ]
 
@@ -96,7 +99,9 @@ def call(function: SystemFn, nodes: int, draws: Sequence[Draw]) -> list[Problem]
                 f"A system that was asked for {nodes} nodes returned {data.nodes}. "
                 "The axes are (trajectory, time, node, feature)."
             )
-        problems.append(Problem(data, scorable_truth(result[1], data.names)))
+        problems.append(
+            Problem(data, scorable_truth(result[1], data.names) | load_truth(result[1], data.names))
+        )
     return problems
 
 

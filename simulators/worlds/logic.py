@@ -65,7 +65,9 @@ def simulate_circuit(key: Array, circuit: Circuit, trajectories: int, frames: in
         gates = gates.at[time % length].set(agreeing >= needed)
         due = gates[(time + 1 - circuit.delays) % length, :, jnp.arange(nodes)].T
         signals = jnp.where(luck[:, :nodes] < circuit.readiness, due, state[:, :nodes])
-        switches = state[:, nodes:] ^ (luck[:, nodes:] < jnp.where(state[:, nodes:], *circuit.flips[::-1]))
+        switches = state[:, nodes:] ^ (
+            luck[:, nodes:] < jnp.where(state[:, nodes:], circuit.flips[1], circuit.flips[0])
+        )
         return (gates, jnp.hstack([signals, switches])), signals
 
     start = jnp.zeros((length, trajectories, nodes), bool), luck[-1] < 0.5

@@ -36,7 +36,7 @@ def draw_trajectories(axes: Axes, graph: Findings) -> None:
         for source, target in np.argwhere(np.isin(own, acting)):
             mutual = own[source, target] == own[target, source]
             if not (mutual and source > target):
-                style = (
+                style: dict[str, Any] = (
                     {"arrowstyle": "-"}
                     if mutual
                     else {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.12"}
@@ -50,7 +50,7 @@ def draw_trajectories(axes: Axes, graph: Findings) -> None:
                         shrinkA=9,
                         shrinkB=9,
                         mutation_scale=10,
-                    )  # type: ignore[arg-type]
+                    )
                 )
         label = {
             "boxstyle": "round,pad=0.25",
@@ -75,7 +75,7 @@ def draw_trajectories(axes: Axes, graph: Findings) -> None:
 
 def draw_law(axes: Axes, model: Any) -> None:
     """Each acting type's pull against the distance, over the range that the data covers."""
-    distance = np.geomspace(*model.law.scales.span, num=200)
+    distance = model.distances
     pull = model.pull(distance)
     for level, name in zip(model.levels, model.type_names, strict=True):
         if level:

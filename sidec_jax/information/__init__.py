@@ -1,0 +1,1 @@
+"""Rankings from mutual information: ARACNe, CLR, PIDC and Scribe."""

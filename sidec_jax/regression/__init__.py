@@ -1,0 +1,1 @@
+"""Rankings from a regression per target: TIGRESS, dynGENIE3 and XGBGRN."""
