@@ -1,7 +1,7 @@
 """Whether `auto`'s probabilities and error rate hold, on fresh simulations through `infer`.
 
 The first rows are worlds like those that the judge was trained on. The next add, one at a time, a nuisance
-that training left out. The last are clean autoregressions.
+that training left out, or in the last two cases draws seldom. The rest are clean autoregressions.
 """
 
 import argparse
@@ -41,6 +41,10 @@ NUISANCES: dict[str, Nuisance] = {
     "sensors clip at both ends": lambda _, values: values.clip(-1, 1),
     "values drop out to zero": lambda rng, values: (values + 2) * (rng.random(values.shape) > 0.15),
     "an uneven clock": jittered,
+    "sensors echo their own past": lambda _, values: values[:, 3:] + 0.5 * values[:, :-3],
+    "gains drift": lambda rng, values: (
+        values * np.exp(np.linspace(0, 1, values.shape[1])[:, None] * rng.normal(size=values.shape[2]))
+    ),
     "the mean of all nodes is subtracted": lambda _, values: (
         values - np.nanmean(values, axis=2, keepdims=True)
     ),
@@ -107,7 +111,7 @@ def main() -> None:
                 )
                 if name in NUISANCES:
                     curves.setdefault(
-                        "fresh worlds" if name == "none" else "with an unseen nuisance", []
+                        "fresh worlds" if name == "none" else "with an added nuisance", []
                     ).append((graph.probability, truth))
 
     results = pd.DataFrame(rows)

@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--nodes", type=int, nargs="+", default=[5, 10])
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--trajectories", type=int, nargs=2, default=[1000, 500], help="to fit, and to test")
+    parser.add_argument("--trajectories", type=int, nargs=2, default=[600, 300], help="to fit, and to test")
     options = parser.parse_args()
 
     rows = []

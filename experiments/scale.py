@@ -23,6 +23,7 @@ PRESETS = {
         "nodes": [(nodes, 2000, 10) for nodes in (100, 300, 1000)],
         "rows": [(100, count, 49) for count in (120, 1200, 12_000)],
     },
+    "widest": {"nodes": [(5000, 12_000, 10)]},
     "full": {
         "nodes": [(nodes, 12_000, 10) for nodes in (100, 300, 1000, 2000, 5000)],
         "rows": [(1000, count, 49) for count in (1200, 4000, 12_000)],
@@ -48,6 +49,7 @@ def plot(table: pd.DataFrame, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", choices=PRESETS, default="quick")
+    parser.add_argument("--noise", type=float, default=0, help="each level adds a deviation of 0.02")
     parser.add_argument("--out", type=Path, default=Path("results", "scale"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
@@ -61,14 +63,17 @@ def main() -> None:
         path = Path(folder, "series.npy")
         for along, nodes, count, frames in cases:
             report(f"{nodes} nodes, {count} trajectories", len(rows) / len(cases))
-            truth = fresh.submit(write_netsims, path, nodes, count, frames).result()
+            truth = fresh.submit(write_netsims, path, nodes, count, frames, options.noise).result()
             rows.append((along, nodes, count * (frames - 1), *fresh.submit(measure, path, truth).result()))
-    table = pd.DataFrame(rows, columns=["along", "nodes", "rows", "seconds", "peak GiB", "auroc", "aupr"])
+    table = pd.DataFrame(
+        rows, columns=["along", "nodes", "rows", "seconds", "peak GiB", "auroc", "aupr", "f1"]
+    )
     with staged(options.out) as scratch:
         table.to_csv(scratch / "results.csv", index=False)
-        plot(table, scratch / "scale.png")
+        if table["along"].nunique() > 1:
+            plot(table, scratch / "scale.png")
     print_table(table)
-    print(f"Wrote results.csv and scale.png to {options.out}.")
+    print(f"Wrote the results to {options.out}.")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from sidec_jax.dag.settings import DagSettings
     from sidec_jax.data.loading import load
     from sidec_jax.data.trajectories import Trajectories
+    from sidec_jax.effects.model import LinearModel
+    from sidec_jax.groups import Groups, infer_groups
     from sidec_jax.inference import infer
     from sidec_jax.pair_law.model import PairLawModel
     from sidec_jax.relational.model import RelationalModel
@@ -33,7 +35,9 @@ __all__ = [
     "DagSettings",
     "DataWarning",
     "Graph",
+    "Groups",
     "InputError",
+    "LinearModel",
     "PairLawModel",
     "RelationalModel",
     "RelationalSettings",
@@ -44,6 +48,7 @@ __all__ = [
     "__version__",
     "compare",
     "infer",
+    "infer_groups",
     "load",
     "paper_settings",
     "score",
@@ -55,6 +60,8 @@ _HOMES = {
     "Comparison": "sweep.comparison",
     "DagSettings": "dag.settings",
     "Graph": "results.graph",
+    "Groups": "groups",
+    "LinearModel": "effects.model",
     "PairLawModel": "pair_law.model",
     "RelationalModel": "relational.model",
     "RelationalSettings": "relational.settings",
@@ -64,6 +71,7 @@ _HOMES = {
     "VdeSettings": "vde.settings",
     "compare": "sweep.runner",
     "infer": "inference",
+    "infer_groups": "groups",
     "load": "data.loading",
     "paper_settings": "relational.settings",
     "score": "results.metrics",

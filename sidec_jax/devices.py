@@ -2,21 +2,22 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import count, islice
 from typing import Any, TypeVar
 
 import jax
 import numpy as np
-import psutil
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from sidec_jax.compiling import compiled
 from sidec_jax.host.errors import InputError
+from sidec_jax.host.limits import machine_memory
 from sidec_jax.stats.moments import merge, merge_stacked
 
 Tree = TypeVar("Tree")
 SPLIT, SHARED = PartitionSpec("device"), PartitionSpec()
+SMALL_CHUNK = 2**17
 LONGEST_WAIT_MS = 20 * 24 * 3600 * 1000
 
 _gathers = count()
@@ -39,14 +40,16 @@ def stream_moments(
         if totals is None:
             shapes = jax.eval_shape(function, *arguments, group[0])
             empty = jax.tree.map(lambda leaf: np.zeros((mesh.size, *leaf.shape), leaf.dtype), shapes)
-            totals = jax.device_put(empty, split)
+            totals, small = jax.device_put(empty, split), group[0].size <= SMALL_CHUNK
         # The next group is read while this one is worked on, but no more than that pile up.
-        totals = _absorb(
+        absorb = compiled(_absorb, small, static_argnums=(0, 1), donate_argnums=2)
+        totals = absorb(
             function, mesh, jax.block_until_ready(totals), jax.device_put(group, split), arguments
         )
     if totals is None:
         raise InputError("There are no chunks to take moments of.")
-    total = merge_stacked(jax.device_get(totals) if mesh.size > 1 else totals)
+    totals = jax.device_get(totals) if mesh.size > 1 else totals
+    total = compiled(merge_stacked, True)(totals)
     return merge_stacked(from_all_hosts(total)) if across_hosts else total
 
 
@@ -66,7 +69,6 @@ def _groups(chunks: Iterator[Any], size: int) -> Iterator[np.ndarray]:
         yield stacked
 
 
-@partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
 def _absorb(function: Callable[..., Any], mesh: Mesh, totals: Any, group: Any, arguments: Any) -> Any:
     def absorb(total: Any, chunk: Any, arguments: Any) -> Any:
         return merge(total, jax.tree.map(lambda leaf: leaf[None], function(*arguments, chunk[0])))
@@ -117,4 +119,4 @@ def over_devices(values: Any) -> jax.Array:
 def device_memory() -> float:
     """Bytes per device. CPU devices share the machine's."""
     statistics = jax.local_devices()[0].memory_stats() or {}
-    return statistics.get("bytes_limit", psutil.virtual_memory().total / jax.local_device_count())
+    return statistics.get("bytes_limit", machine_memory() / jax.local_device_count())

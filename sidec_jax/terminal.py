@@ -1,13 +1,16 @@
 """What the command and the experiment scripts share: messages, exit statuses, tables and progress."""
 
 import io
+import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sidec_jax.host.errors import DataWarning, InputError
 
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 # Takes what is being done now and, if known, the share of the work that is finished.
 Report = Callable[[str, float | None], None]
+LARGEST_CACHE = 2**28
 
 
 def silent(_activity: str, _share: float | None) -> None:
@@ -69,25 +73,52 @@ def short_errors() -> Iterator[None]:
     except MemoryError:
         print("Error: this machine ran out of memory. Use fewer nodes or rows.", file=sys.stderr)
         raise SystemExit(2) from None
+    except RuntimeError as error:
+        if "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        print(
+            "Error: the device ran out of memory. Use fewer nodes or rows, or set JAX_PLATFORMS=cpu.",
+            file=sys.stderr,
+        )
+        raise SystemExit(2) from None
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         raise SystemExit(130) from None
 
 
 def use_compilation_cache() -> None:
-    """Keep compiled programs between runs. This is a global setting, so only programs call it."""
+    """Keep compiled programs between runs. This is a global setting, so only programs call it.
+
+    It starts JAX's backend, so call ``jax.distributed.initialize`` first.
+    """
     import jax
     import platformdirs
 
-    with suppress(OSError):  # without a writable cache, runs are only slower
-        folder = Path(
-            jax.config.values["jax_compilation_cache_dir"] or platformdirs.user_cache_path("sidec_jax")
-        )
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            jax.config.update("jax_compilation_cache_dir", str(folder))
-            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-            # On some CPUs, XLA mistakes its own tuning flags for missing features and logs each cache hit
-            # as an error. Real errors still raise, and JAX_LOGGING_LEVEL brings the log back.
-            if jax.config.values["jax_logging_level"] in (None, "NOTSET"):
-                jax.config.update("jax_logging_level", "CRITICAL")
+    # A folder or bucket that the user has set is theirs to manage.
+    if not (folder := jax.config.values["jax_compilation_cache_dir"]):
+        with suppress(OSError):  # without a writable cache, runs are only slower
+            (ours := platformdirs.user_cache_path("sidec_jax") / "programs").mkdir(
+                parents=True, exist_ok=True
+            )
+            if os.access(ours, os.W_OK):
+                jax.config.update("jax_compilation_cache_dir", folder := str(ours))
+                jax.config.update("jax_compilation_cache_max_size", LARGEST_CACHE)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    if folder:
+        warnings.showwarning = partial(_replacing_damaged_programs, Path(folder), warnings.showwarning)
+    # On some CPUs, XLA mistakes its own tuning flags for missing features, and logs each cache hit as an
+    # error. Its log is silenced only once the backend has started, and has told of any GPU that failed.
+    if jax.default_backend() == "cpu" and jax.config.values["jax_logging_level"] in (None, "NOTSET"):
+        jax.config.update("jax_logging_level", "CRITICAL")
+        logging.getLogger("jax").setLevel(logging.WARNING)
+
+
+def _replacing_damaged_programs(folder: Path, show: Callable[..., None], message: Any, *rest: Any) -> None:
+    """JAX warns of an entry that it cannot read, but writes a new one only if the old one is gone."""
+    damaged = re.match(r"Error reading persistent compilation cache entry for '(\w+)'", str(message))
+    entries = list(folder.glob(f"{damaged[1]}-*-cache")) if damaged else []
+    for entry in entries:
+        with suppress(OSError):
+            entry.unlink()
+    if not entries:
+        show(message, *rest)

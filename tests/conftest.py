@@ -7,13 +7,18 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sidec_jax.compiling import OLDER_GENERATOR, UNOPTIMISED
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=10, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
 # Nearly all the time would go to optimising machine code for tiny arrays. test_environment.py opts out.
-os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+os.environ.setdefault(
+    "XLA_FLAGS",
+    " ".join(f"--{name}={value}".lower() for name, value in (OLDER_GENERATOR | UNOPTIMISED).items()),
+)
 # Tracing makes so many objects that scanning them would take a good part of the time.
 gc.set_threshold(100_000)
 # Test processes share one GPU, if there is one.

@@ -15,14 +15,16 @@ ONE = "--graphs 1 --seeds 1 --trajectories 20"
 # Each script's options, and something that it then prints.
 TINY = {
     "ablations": (f"{ONE} --datasets VN_SP", "sidec-full"),
+    "after_the_graph": ("--studies changes --seeds 1", "the edge is named"),
     "balls": (f"{ONE} --nodes 6 --frames 49", "auto, one latent"),
-    "benchmark": ("--races kernel", "n inversions"),
+    "benchmark": ("--races kernel --features", "n inversions"),
     "calibration": ("--worlds 2 --nodes 3 --only 2", "sensors clip"),
     "classical_speed": ("--methods clr --nodes 4 --rows 50", "ratio"),
     "design_starts": ("--steps 2 --graphs 3", "optimised"),
     "dream4": ("DATA --methods auto --networks 1", "standardised"),
     "dynamic_dags": ("--seeds 1 --nodes 4 --frames 3 --density 0.8 --constraint log-det", "kernel"),
     "genes": ("--seeds 1 --trajectories 20 --datasets CY", "82.4"),
+    "gpu_check": ("--works", "agree"),
     "ipsi": ("--systems springs --nodes 3 --methods nri --steps 2 --trajectories 32", "published mse"),
     "landscape": (f"{ONE} --nodes 6", "semi-partial"),
     "noise": (f"{ONE} --nodes 6 --levels 0 5", "noise"),

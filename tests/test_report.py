@@ -17,16 +17,41 @@ from sidec_jax.results.report.page import render
 
 HOSTILE = ["<script>document.title='x'</script>", "$\\frac$", "</svg>&amp;", "東京", "{{ 7 * 7 }}"]
 # Loads the report in a frame, and writes down what the browser made of it.
-PROBE = """<iframe src="report.html" width="1000" height="800" onload="
-  const page = this.contentDocument, all = query => [...page.querySelectorAll(query)];
-  document.querySelector('pre').textContent = JSON.stringify({
-    labels: all('#network text').map(text => [text.textContent, text.getBoundingClientRect()]),
-    cells: all('.edges .name').map(cell => cell.textContent),
-    pictures: all('div > svg').map(svg => svg.getBoundingClientRect().width),
-    scripts: all('script').length,
-    requests: this.contentWindow.performance.getEntriesByType('resource').length,
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-  })"></iframe><pre></pre>"""
+PROBE = """<iframe src="report.html" width="1200" height="900"></iframe><pre></pre><script>
+const frame = document.querySelector('iframe'), pause = () => new Promise(done => setTimeout(done, 400));
+frame.onload = async () => {
+  const page = frame.contentDocument, all = query => [...page.querySelectorAll(query)];
+  const texts = query => all(query).map(each => each.textContent), byId = id => page.getElementById(id);
+  const network = byId('canvas')._cyreg.cy, found = {};
+  const state = () => ({
+    rows: all('#table tr').slice(1).map(row => [...row.cells].map(cell => cell.textContent)),
+    drawn: network.edges().length, labels: network.nodes().map(node => node.data('label')),
+    panel: texts('#panel h3'), pictures: all('#panel svg').map(svg => svg.getAttribute('class')),
+  });
+  const set = async (id, value) => {
+    byId(id).value = value;
+    byId(id).dispatchEvent(new Event('input'));
+    await pause();
+    return state();
+  };
+  found.start = state();
+  found.overflow = page.documentElement.scrollWidth - page.documentElement.clientWidth;
+  network.edges()[1].emit('tap');
+  found.clicked = state();
+  all('#table button')[0].click();
+  found.rising = state();
+  all('#table button')[0].click();
+  found.sorted = state();
+  found.lenient = await set('least', 0.05);
+  found.filtered = await set('filter', found.start.rows[0][0]);
+  page.body.classList.remove('scripted');
+  found.labels = all('#network text').map(text => [text.textContent, text.getBoundingClientRect()]);
+  found.cells = texts('.edges .name');
+  found.title = page.title;
+  found.requests = frame.contentWindow.performance.getEntriesByType('resource').length;
+  document.querySelector('pre').textContent = JSON.stringify(found);
+};
+</script>"""
 
 
 def random_tree(names):
@@ -41,6 +66,9 @@ def random_tree(names):
         np.ones_like(truth),
         scores * rng.choice([-1, 1], size),
         q=np.exp(-scores),
+        probability=np.where(truth, 0.99, 0.2 * (scores > 1 - 4 / size)),
+        preview=rng.normal(size=(500, size)),
+        settings={"previewed_frames": 500},
     ), truth
 
 
@@ -52,7 +80,7 @@ def in_browser(folder):
     flags = (
         "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
     )
-    flags += " --allow-file-access-from-files --dump-dom" + " --no-sandbox" * (
+    flags += " --allow-file-access-from-files --dump-dom --virtual-time-budget=20000" + " --no-sandbox" * (
         hasattr(os, "geteuid") and os.geteuid() == 0
     )
     command = [
@@ -62,18 +90,30 @@ def in_browser(folder):
         (folder / "probe.html").as_uri(),
     ]
     page = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
-    return json.loads(html.unescape(re.search("<pre>(.*)</pre>", page, re.DOTALL)[1]))
+    return json.loads(html.unescape(re.search("<pre>(.*?)</pre>", page, re.DOTALL)[1]))
 
 
-@pytest.mark.parametrize("names", [HOSTILE, [f"gauge {node}" for node in range(1000)]], ids=["5", "1000"])
+@pytest.mark.parametrize("names", [HOSTILE, [f"gauge {node}" for node in range(2000)]], ids=["5", "2000"])
 def test_the_report_is_offline_and_readable(tmp_path, names):
     graph, truth = random_tree(names)
     (tmp_path / "report.html").write_text(render(graph, truth, "report.html"), encoding="utf-8")
-    assert (tmp_path / "report.html").stat().st_size < 2e6
+    assert (tmp_path / "report.html").stat().st_size < 3e6
     page = in_browser(tmp_path)
-    assert (page["scripts"], page["requests"], page["overflow"]) == (0, 0, 0)
-    assert len(page["pictures"]) == 3 and min(page["pictures"]) > 400
+    assert (page["title"], page["requests"], page["overflow"]) == ("Who influences whom", 0, 0)
     assert set(page["cells"]) <= set(names) and len(set(page["cells"])) >= 5
+
+    start, clicked, ordered, lenient, filtered = map(
+        page.get, ["start", "clicked", "sorted", "lenient", "filtered"]
+    )
+    assert (len(start["rows"]), start["drawn"]) == (min(truth.sum(), 200), min(truth.sum(), 300))
+    assert all(truth[names.index(source), names.index(target)] for source, target, *_ in start["rows"])
+    assert {name for name in names[:5] if len(name) <= 20} & set(start["labels"])
+    assert clicked["panel"] == [" \N{RIGHTWARDS ARROW} ".join(start["rows"][1][:2])]
+    assert clicked["pictures"] == ["series", "series"]
+    rising, falling = ([row[0] for row in each["rows"]] for each in (page["rising"], ordered))
+    assert rising == (falling[::-1] if len(names) == 5 else names[1:201]) != falling
+    assert len(names) > 5 or len(lenient["rows"]) == np.sum(graph.probability > 0.05) > truth.sum()
+    assert filtered["rows"] and all(start["rows"][0][0] in row[0] + row[1] for row in filtered["rows"])
 
     boxes = {text: box for text, box in page["labels"] if text in names}
     assert len(boxes) >= min(40, len(names) - 1) and min(box["height"] for box in boxes.values()) >= 9

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidec_jax import InputError, infer, load
+from sidec_jax.cleaning import spikes
 from sidec_jax.data import runs, trajectories
 from sidec_jax.devices import stream_moments
 from sidec_jax.pcor import lagged_moments, row_moments
@@ -65,6 +66,25 @@ def test_a_mapped_file_with_every_repair_equals_the_array(
     assert streamed.problems == whole.problems and len(whole.problems) >= 3
     assert streamed.provenance == whole.provenance
     np.testing.assert_allclose(streamed.scores, whole.scores, rtol=1e-4)  # the judge is float32
+
+
+def test_one_very_long_run_is_repaired_in_pieces(autoregression, tmp_path, monkeypatch):
+    series = np.r_[
+        autoregression(0.4 * np.eye(4) + 0.5 * np.eye(4, k=1), 2400), autoregression(0.4 * np.eye(4), 600)
+    ]
+    series[99, 1] = 1e40
+    np.save(tmp_path / "series.npy", series)
+    whole, longest = infer(series), []
+    monkeypatch.setattr(runs, "LONGEST_RUN", 4000)
+    monkeypatch.setattr(runs, "LARGEST_COPY", 4000)
+    tame = spikes.without_spikes
+    monkeypatch.setattr(
+        spikes, "without_spikes", lambda run, limits: longest.append(len(run)) or tame(run, limits)
+    )
+    streamed = infer(tmp_path / "series.npy")
+    assert 0 < max(longest) <= 250 and streamed.problems == whole.problems
+    np.testing.assert_array_equal(streamed.selected, whole.selected)
+    np.testing.assert_allclose(streamed.changes["frame"], [2400] * 3, atol=150)
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="reads the process's memory maps")

@@ -41,9 +41,9 @@ class Experiment:
         preset = self.parser.parse_args().preset
         self.parser.set_defaults(out=Path("results", self._name, preset), **self._presets[preset])
         self.options = self.parser.parse_args()
-        use_compilation_cache()
         if self.options.distributed:
             join_hosts()
+        use_compilation_cache()
         return self.options
 
     def run(
@@ -72,6 +72,7 @@ class Experiment:
         print(
             f"In %, as mean ± standard error. Wrote results.csv, table.tex, plot.pdf and auroc.png to {out}."
         )
+        print(f"Ran on {jax.devices()[0].device_kind}.")
         print("The published figures come from other trajectories: they are comparable, but not identical.")
 
 

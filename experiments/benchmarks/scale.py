@@ -11,12 +11,12 @@ import numpy as np
 import simulators
 from sidec_jax import infer
 from sidec_jax.host.limits import GIB
-from sidec_jax.results.metrics import ranking_scores
+from sidec_jax.results.metrics import score
 
 TRAJECTORIES_PER_CHUNK = 500
 
 
-def write_netsims(path: Path, nodes: int, trajectories: int, frames: int) -> np.ndarray:
+def write_netsims(path: Path, nodes: int, trajectories: int, frames: int, noise: float = 0) -> np.ndarray:
     """Write the file a chunk at a time, and return the true graph."""
     stored = np.lib.format.open_memmap(path, "w+", float, (trajectories, frames, nodes))
     with jax.enable_x64(True):
@@ -26,17 +26,20 @@ def write_netsims(path: Path, nodes: int, trajectories: int, frames: int) -> np.
         size = min(trajectories, max(TRAJECTORIES_PER_CHUNK, nodes))
         simulate = jax.jit(simulators.netsims, static_argnums=(2, 3))
         for start in range(0, trajectories, size):
-            chunk = np.asarray(simulate(jax.random.fold_in(key, start), graph, size, frames))
+            state_key, noise_key = jax.random.split(jax.random.fold_in(key, start))
+            chunk = np.asarray(
+                simulators.add_noise(noise_key, simulate(state_key, graph, size, frames), noise)
+            )
             stored[start : start + size] = chunk[: trajectories - start, ..., 0]
     stored.flush()
     return np.asarray(graph)
 
 
-def measure(path: Path, truth: np.ndarray) -> tuple[float, float, float, float]:
-    """Seconds with compilation, the peak of resident GiB with mapped pages, AUROC and AUPR."""
+def measure(path: Path, truth: np.ndarray) -> tuple[float, ...]:
+    """Seconds with compilation, the peak of resident GiB with mapped pages, AUROC, AUPR and F1."""
     began = time.perf_counter()
     graph = infer(path)
     elapsed = time.perf_counter() - began
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    auroc, aupr = ranking_scores(graph.scores, truth)
-    return elapsed, peak / GIB, 100 * auroc, 100 * aupr
+    found = score(graph, truth)
+    return elapsed, peak / GIB, 100 * found.auroc, 100 * found.aupr, 100 * found.f1

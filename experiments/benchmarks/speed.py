@@ -141,13 +141,13 @@ def public(folder: Path) -> Iterator[Race]:
         yield Race(f"infer, {name}", "PCMCI", timed(partial(infer, problem.data)), theirs, 100)
         with TemporaryDirectory() as scratch:
             ours = timed(
-                partial(_python, scratch, "-m", "sidec_jax", "infer", file, "--out", f"{scratch}/out")
+                partial(python, scratch, "-m", "sidec_jax", "infer", file, "--out", f"{scratch}/out")
             )
-            theirs = seconds(partial(_python, scratch, "-c", _PEER, file, lags))
-        yield Race(f"sidec infer, {name}", "a PCMCI process", ours, theirs, 5)
+            theirs = seconds(partial(python, scratch, "-c", _PEER, file, lags))
+        yield Race(f"sidec infer, {name}", "a PCMCI process", ours, theirs, 10)
 
 
-def _python(cache: str, *arguments: Any) -> None:
+def python(cache: str, *arguments: Any) -> None:
     environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache}
     subprocess.run(
         [sys.executable, *map(str, arguments)],
@@ -167,4 +167,4 @@ def seeds() -> Iterator[Race]:
 
     one = jax.jit(run)
     theirs = timed(lambda: [one(key) for key in keys]).warm
-    yield Race("64 vmapped seeds", "a loop", timed(partial(jax.jit(jax.vmap(run)), keys)), theirs, np.nan)
+    yield Race("64 vmapped seeds", "a loop", timed(partial(jax.jit(jax.vmap(run)), keys)), theirs, 1)

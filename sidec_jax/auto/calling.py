@@ -8,11 +8,12 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from sidec_jax.auto.judge.ruling import Ruling
+from sidec_jax.auto.knowledge import IMPOSSIBLE, Told, pair_states
 from sidec_jax.stats.significance import as_integers
 
 LIKELY = 0.5
-# Finite, so that gradients stay so.
-IMPOSSIBLE = -1e4
+# Log odds at which a probability rounds to 1.
+CERTAIN = 37.0
 
 
 class Odds(NamedTuple):
@@ -22,30 +23,35 @@ class Odds(NamedTuple):
     link: Array
 
 
-def log_odds(ruling: Ruling, allowed: Array) -> Odds:
+def log_odds(ruling: Ruling, told: Told) -> Odds:
     """A pair's states that the user has ruled out pass their probability on to the others.
 
     Outside what the judge has seen, odds above those of a random pair move towards them, in the same order.
     The surest lose a factor of e for each deviation of novelty.
     """
-    forward = jnp.where(allowed, ruling.one_way, IMPOSSIBLE)
-    both = jnp.where(allowed & allowed.T, ruling.both_ways, IMPOSSIBLE)
+    none, forward, reverse, both = pair_states(ruling.one_way, ruling.both_ways, told)
     this_way = jnp.logaddexp(forward, both)
-    chance, novelty = -jnp.log(len(allowed) + 0 * forward[0, 0]), ruling.novelty.max()
+    chance, novelty = -jnp.log(len(both) + 0 * forward[0, 0]), ruling.novelty.max()
 
     def shrunk(odds: Array) -> Array:
         excess = jnp.maximum(odds - chance, 0)
         return odds - novelty * excess / (excess + novelty + 1e-9)
 
-    return Odds(shrunk(this_way - jax.nn.softplus(forward.T)), shrunk(jnp.logaddexp(this_way, forward.T)))
+    edge = jnp.where(told.allowed, shrunk(this_way - jnp.logaddexp(none, reverse)), IMPOSSIBLE)
+    certain = 1 + edge.max(where=~told.known, initial=CERTAIN)
+    return Odds(jnp.where(told.known, certain, edge), shrunk(jnp.logaddexp(this_way, reverse) - none))
 
 
-def call_edges(odds: Odds, allowed: Array, fdr: ArrayLike) -> tuple[Array, Array, Array]:
+def call_edges(odds: Odds, told: Told, fdr: ArrayLike) -> tuple[Array, Array, Array]:
     """Returns ``selected``, ``directed`` and q.
 
     A pair with no edge selected may still be surely linked. It is then selected both ways, as undirected.
     """
-    q = expected_false_share(jax.nn.sigmoid(-odds.edge))
+    # Known edges are no discoveries, and must not carry doubtful ones in.
+    allowed, q = (
+        told.allowed,
+        expected_false_share(jnp.where(told.known, 1, jax.nn.sigmoid(-odds.edge))) * ~told.known,
+    )
     selected = q <= fdr
     undecided = jnp.triu(~selected & ~selected.T & allowed & allowed.T)
     link_q = expected_false_share(jnp.where(undecided, jax.nn.sigmoid(-odds.link), 1))

@@ -10,6 +10,7 @@ from jax.typing import ArrayLike
 from sidec_jax.auto.calling import call_edges, log_odds
 from sidec_jax.auto.judge.inputs import stack
 from sidec_jax.auto.judge.ruling import Weights, packaged_weights, rule
+from sidec_jax.auto.knowledge import Told
 from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.sums import Sums
 from sidec_jax.auto.views import Sight, take_views
@@ -47,16 +48,24 @@ def weigh_evidence(plan: Plan, moments: Sums, fdr: ArrayLike = 0.05, judge: Weig
         fdr: The false discovery rate at which edges are selected.
         judge: The network's weights; by default the package's.
     """
-    dtype = plan.design.dtype or moments.moments.scatter.dtype
-    return _decide(judge or packaged_weights(), take_views(plan, moments), plan.allowed, fdr, dtype)
+    return weigh_views(plan, take_views(plan, moments), fdr, judge)
+
+
+def weigh_views(plan: Plan, sight: Sight, fdr: ArrayLike, judge: Weights | None = None) -> Weighed:
+    told = Told(plan.allowed, plan.allowed & False if plan.known is None else plan.known)
+    return _decide(
+        judge or packaged_weights(), sight, told, fdr, plan.design.dtype or sight.test.effect.dtype
+    )
 
 
 @jax.jit(static_argnames="dtype")
-def _decide(judge: Weights, sight: Sight, allowed: Array, fdr: ArrayLike, dtype: Any) -> Weighed:
-    test = sight.test
-    ruling = jax.tree.map(lambda part: part.astype(test.effect.dtype), rule(judge, stack(sight.views, dtype)))
-    odds = log_odds(ruling, allowed)
-    selected, directed, q = call_edges(jax.lax.stop_gradient(odds), allowed, fdr)
+def _decide(judge: Weights, sight: Sight, told: Told, fdr: ArrayLike, dtype: Any) -> Weighed:
+    test, allowed = sight.test, told.allowed
+    ruling = jax.tree.map(
+        lambda part: part.astype(test.effect.dtype), rule(judge, stack(sight.views, dtype), told)
+    )
+    odds = log_odds(ruling, told)
+    selected, directed, q = call_edges(jax.lax.stop_gradient(odds), told, fdr)
     statistic = jax.lax.stop_gradient(test.effect * test.dof / test.tested)
     p = jnp.where(allowed, jnp.exp(fisher_log_p(statistic, test.tested, test.dof)), 1)
     weights, lags = _weight_and_lag(sight)

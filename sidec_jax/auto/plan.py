@@ -52,7 +52,7 @@ class Whitening(NamedTuple):
 
     Attributes:
         origin: ``(column,)``, like the others but ``taps``. The level is ``(value - origin) / scale``.
-        scale: Negative where that makes the column's skewness positive.
+        scale: Negative where that makes the column's bursts point upwards.
         taps: ``(lag, column)``: the surprise's weights on the level at lags 0 and up.
         drift: What is then subtracted, to centre it.
         square_mean: The mean of the level's square.
@@ -104,6 +104,7 @@ class Plan:
         observed: The share of each node's values that were measured, not imputed.
         fitted: How many offset, trend and cycle parameters were fitted to each series; at least 1.
         terms: Each target's rows of ``design.terms.products``, ``(target, slot)``, padded with -1.
+        known: The edges that are known to exist, if any.
         dense: Whether the conditional test is given every node, and not a few per target.
         broad: Whether there is memory for the linear views beyond that test.
         same_step: Whether dependence within a step is used.
@@ -115,6 +116,7 @@ class Plan:
     observed: AnyArray
     fitted: AnyArray = 1.0
     terms: AnyArray | None = None
+    known: AnyArray | None = None
     dense: bool = field(default=True, metadata=STATIC)
     broad: bool = field(default=True, metadata=STATIC)
     same_step: bool = field(default=True, metadata=STATIC)

@@ -22,11 +22,12 @@ class Powers(NamedTuple):
     """Sums that tell direction within a step, of series a. Matrices are ``(column j, column i)``.
 
     Attributes:
-        marginal: Of a to the powers 1 to 4, ``(power, column)``.
+        marginal: Of a to the powers 1 to 4, and of sign(a) log cosh(a), as ``(5, column)``.
         product: Of a_j a_i.
         skew: Of a_j^2 a_i.
         tanh: Of tanh(a_j) a_i.
-        upper: Of a_j a_i where a_j is positive.
+        burst: Of log cosh(a_j) a_i where a_j is positive.
+        upper: Of a_j a_i there.
         upper_energy: Of a_i^2 there.
     """
 
@@ -34,6 +35,7 @@ class Powers(NamedTuple):
     product: Array
     skew: Array
     tanh: Array
+    burst: Array
     upper: Array
     upper_energy: Array
 
@@ -136,7 +138,8 @@ def _surprises(whitening: Whitening, chunk: Array, reach: int, dtype: DTypeLike)
 
 
 def _powers(series: Array) -> Powers:
-    marginal = jnp.stack([jnp.sum(series**power, axis=1) for power in range(1, 5)])
-    factors = jnp.stack([series, series**2, jnp.tanh(series), jnp.maximum(series, 0)])
-    product, skew, tanh, upper = factors @ series.T
-    return Powers(marginal, product, skew, tanh, upper, (series > 0).astype(series.dtype) @ (series**2).T)
+    size, positive = jnp.log(jnp.cosh(series)), (series > 0).astype(series.dtype)
+    marginal = jnp.stack([*(series**power for power in range(1, 5)), jnp.sign(series) * size]).sum(axis=2)
+    factors = jnp.stack([series, series**2, jnp.tanh(series), positive * size, positive * series])
+    product, skew, tanh, burst, upper = factors @ series.T
+    return Powers(marginal, product, skew, tanh, burst, upper, positive @ (series**2).T)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from sidec_jax.auto.plan import Whitening
-from sidec_jax.auto.sums import MOST_ROBUST_LAGS, SQUARE_LIMIT
+from sidec_jax.auto.sums import MOST_ROBUST_LAGS, SQUARE_LIMIT, SURPRISE_LIMIT
 from sidec_jax.stats.lagged import lagged
 from sidec_jax.stats.linalg import RIDGE
+
+VOTING_ROUNDS = 4
 
 
 def fit_whitening(chunk: np.ndarray, lags: int) -> Whitening:
@@ -36,10 +38,23 @@ def fit_whitening(chunk: np.ndarray, lags: int) -> Whitening:
         np.vecdot(square, level - level.mean(axis=1)[:, None]) / _positive(level.var(axis=1)) / level.shape[1]
     )
     square_mean = square.mean(axis=1) - square_slope * level.mean(axis=1)
-    sign = np.where(np.vecdot(square, level) + np.vecdot(surprise**2, surprise) < 0, -1.0, 1.0)
+    sign = _upwards(level, surprise)
     return Whitening(
         origin, sign * scale, taps.T / deviation, sign * drift / deviation, square_mean, sign * square_slope
     )
+
+
+def _upwards(level: np.ndarray, surprise: np.ndarray) -> np.ndarray:
+    """The sign that makes each column's bursts point up, whichever way it was recorded.
+
+    One short series is too weak a witness, so columns that move together vote together.
+    """
+    votes = np.mean(
+        np.sign(surprise) * np.log(np.cosh(surprise.clip(-SURPRISE_LIMIT, SURPRISE_LIMIT))), axis=1
+    )
+    for _ in range(VOTING_ROUNDS):
+        votes = level @ (votes @ level) / level.shape[1]
+    return np.where(votes < 0, -1.0, 1.0)
 
 
 def _positive(values: np.ndarray) -> np.ndarray:

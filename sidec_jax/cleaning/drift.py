@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.optimize import minimize_scalar
 
 from sidec_jax.host.decisions import Decision
 from sidec_jax.stats.design import Design, row_weights
@@ -30,6 +29,7 @@ THRESHOLD = 15.0
 FEWEST_RUNS_TO_COMPARE = 4
 SHARED = 0.6
 PROMINENCE = 6.0
+HELD = 0.8
 CELLS_PER_BATCH = 2**14
 
 
@@ -49,12 +49,15 @@ class Drift(NamedTuple):
         return ", ".join(parts + [f"cycles of {periods} frames"] * bool(periods))
 
     def remove(self, run: np.ndarray) -> np.ndarray:
+        """A column that steps between held values has no smooth course, and loses only its offset."""
         if not self.parameters:
             return run
-        time = np.arange(len(run))
-        phases = 2 * np.pi * np.outer(time, self.frequencies)
-        polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(run)), self.degree)
-        basis = np.hstack([polynomials, np.cos(phases), np.sin(phases)])
+        if self.parameters > 1 and (stepping := _is_stepping(run)).any():
+            return np.where(stepping, Drift(0).remove(run), self._residual(run))
+        return self._residual(run)
+
+    def _residual(self, run: np.ndarray) -> np.ndarray:
+        basis = self._basis(len(run))
         columns = np.array(run, float).reshape(len(run), -1)
         columns -= np.fmax.reduce(columns)  # a large offset would cost the fit its accuracy
         seen = ~np.isnan(columns)
@@ -69,6 +72,34 @@ class Drift(NamedTuple):
             cells = np.ix_(frames, group)
             columns[cells] -= basis[frames] @ (np.linalg.pinv(basis[frames]) @ columns[cells])
         return columns.reshape(run.shape)
+
+    def ahead(self, run: np.ndarray, steps: int) -> np.ndarray:
+        """Its course after a ``(time, column)`` run: the cycles go on, and the trend stays where it ended."""
+        if not self.parameters:
+            return np.zeros((steps, run.shape[1]))
+        basis, seen = self._basis(len(run), steps), ~np.isnan(run).T
+        fits = [
+            np.linalg.lstsq(basis[: len(run)][rows], column[rows])[0]
+            for column, rows in zip((run - self.remove(run)).T, seen, strict=True)
+        ]
+        return basis[len(run) :] @ np.transpose(fits)
+
+    def _basis(self, frames: int, further: int = 0) -> np.ndarray:
+        phases = 2 * np.pi * np.outer(np.arange(frames + further), self.frequencies)
+        polynomials = np.polynomial.legendre.legvander(
+            np.append(np.linspace(-1, 1, frames), np.ones(further)), self.degree
+        )
+        return np.hstack([polynomials, np.cos(phases), np.sin(phases)])
+
+
+def _is_stepping(run: np.ndarray) -> np.ndarray:
+    """Rare events also repeat their last value, but come straight back."""
+    steps = np.diff(run, axis=0)
+    held = np.sum(steps == 0, axis=0) > HELD * np.sum(~np.isnan(steps), axis=0)
+    if not held.any():
+        return held
+    mean = np.nansum(run, axis=0) / np.maximum(np.sum(~np.isnan(run), axis=0), 1)
+    return held & (np.nansum(steps**2, axis=0) < np.nansum((run - mean) ** 2, axis=0))
 
 
 def find_drift(sample: Sequence[np.ndarray], forced: bool) -> tuple[Drift, Decision]:
@@ -180,6 +211,8 @@ def _strongest_cycle(runs: Sequence[np.ndarray], design: Design) -> float | None
     beside = power[peak + 3 : peak + 10] if peak + 10 <= len(power) else power[peak - 9 : peak - 2]
     if power[peak] < PROMINENCE * np.median(beside):  # slow wandering has a slope there, not a line
         return None
+
+    from scipy.optimize import minimize_scalar
 
     def unexplained(bins: float) -> float:
         phase = np.pi * bins / length * np.arange(length - 1)

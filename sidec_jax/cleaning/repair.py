@@ -1,5 +1,6 @@
 """The one chain of repairs, in order: made-up and wild values out, drift out, missing values in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from sidec_jax.cleaning.interpolated import reopen_gaps
 from sidec_jax.cleaning.nodes import census
 from sidec_jax.cleaning.spikes import taming
 from sidec_jax.cleaning.uneven import equal_steps
-from sidec_jax.data.runs import derive
+from sidec_jax.data.runs import derive, in_pieces
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.decisions import Decision
 from sidec_jax.host.errors import some
@@ -48,19 +49,30 @@ class Repaired(NamedTuple):
         observed: The share of each node's values that were measured, not imputed.
         fitted: How many offset, trend and cycle parameters were fitted to each series; at least 1.
         decisions: What was found, for each repair that looked.
+        drift: What was removed from each run.
+        measured: The runs before any value was imputed, if one was.
+        paired: Whether an uneven design was turned into pairs of frames.
+        origins: ``(2, run)``: if very long runs were cut, the given run and frame that each piece starts at.
     """
 
     observed: np.ndarray
     fitted: int
     decisions: dict[str, Decision]
+    drift: Drift = Drift()
+    measured: Sequence[np.ndarray] | None = None
+    paired: bool = False
+    origins: np.ndarray | None = None
+
+    def by_piece(self, of_runs: np.ndarray) -> np.ndarray:
+        return of_runs if self.origins is None else of_runs[self.origins[0]]
 
 
 def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]:
     """The repaired data, whose ``problems`` say what was done."""
-    data = _evened(data, wanted.uneven)
+    data, paired = _evened(data, wanted.uneven), wanted.uneven and data.times is not None
     if wanted == Repairs():
         return data, Repaired(np.ones(data.nodes), 1, {})
-    runs, problems, names = data.runs, list(data.problems), np.array(data.names, object)
+    (runs, origins), problems, names = in_pieces(data.runs), list(data.problems), np.array(data.names, object)
     decisions = {}
     if wanted.interpolated:
         runs, reopened = reopen_gaps(runs)
@@ -92,7 +104,7 @@ def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]
             runs, sample = derive(runs, drift.remove), list(map(drift.remove, sample))
             problems.append(decisions["detrend"].reason)
 
-    observed = counts.observed / counts.frames
+    observed, measured = counts.observed / counts.frames, runs if impute else None
     if impute:
         runs = derive(runs, fit_imputer(sample).fill)
         absent = counts.frames * len(observed) - counts.observed.sum()
@@ -107,7 +119,13 @@ def repair(data: Trajectories, wanted: Repairs) -> tuple[Trajectories, Repaired]
             f"Mostly missing, so their edges are uncertain: {some(names[observed < 0.5], most=50)}."
         )
     found = Repaired(
-        observed if impute else np.ones(data.nodes), max(1, drift.parameters * len(runs)), decisions
+        observed if impute else np.ones(data.nodes),
+        max(1, drift.parameters * len(runs)),
+        decisions,
+        drift,
+        measured,
+        paired,
+        origins,
     )
     return replace(data, runs=runs, problems=tuple(problems)), found
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sidec_jax import __version__
-from sidec_jax.cli import forecast, infer, inspect, methods, score, simulate
+from sidec_jax.cli import forecast, groups, infer, inspect, methods, response, score, simulate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -15,6 +15,8 @@ for command in (
     inspect.inspect,
     score.score,
     simulate.simulate,
+    groups.groups,
+    response.response,
     forecast.forecast,
     methods.methods,
 ):

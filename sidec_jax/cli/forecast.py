@@ -14,7 +14,7 @@ from sidec_jax.terminal import short_errors, use_compilation_cache
 @with_groups(reading=READING)
 def forecast(
     model: Annotated[
-        Path, typer.Argument(help="A result of pair-law or of a neural method, or its model file.")
+        Path, typer.Argument(help="A result of auto, pair-law or a neural method, or its model file.")
     ],
     data: Data,
     out: Annotated[Path, option("A new .npy file, for (trajectory, time, node, feature).")],

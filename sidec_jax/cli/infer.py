@@ -7,7 +7,16 @@ from typing import Annotated, Any
 import typer
 
 import sidec_jax
-from sidec_jax.cli.options import READING, Data, group, option, print_findings, with_groups
+from sidec_jax.cli.options import (
+    KNOWLEDGE,
+    READING,
+    Data,
+    group,
+    knowledge_for,
+    option,
+    print_findings,
+    with_groups,
+)
 from sidec_jax.host.errors import InputError
 from sidec_jax.terminal import print_table, progress, short_errors, use_compilation_cache
 
@@ -61,11 +70,12 @@ FLAGS = (
 )
 
 
-@with_groups(flags=FLAGS, reading=READING)
+@with_groups(flags=FLAGS, knowledge=KNOWLEDGE, reading=READING)
 def infer(
     data: Data,
     out: Annotated[Path, option("The folder for the results.")],
     flags: dict[str, Any],
+    knowledge: dict[str, Any],
     reading: dict[str, Any],
     method: Annotated[
         str, option("Such as auto, sidec, dynotears or pair-law. sidec methods lists all.")
@@ -77,10 +87,11 @@ def infer(
     seed: Annotated[int, option("Draws a network's weights and the bootstrap.")] = 0,
     truth: Annotated[Path | None, option("A true graph, used only to score the result.")] = None,
     bootstrap: Annotated[int, option("How many resamplings to measure stability with.", EDGES)] = 0,
-    forbid: Annotated[Path | None, option("A file of edges that cannot exist.", EDGES)] = None,
-    source: Annotated[
-        list[str] | None,
-        option("A node that may be a source, or a file of their names. Repeat it for more.", EDGES),
+    perturbed: Annotated[
+        Path | None,
+        option(
+            "A file whose rows have a run, from 0, and the nodes set from outside in it.", "What you know"
+        ),
     ] = None,
 ) -> None:
     """Infer a graph, and write it to a folder with a report."""
@@ -90,7 +101,13 @@ def infer(
             from sidec_jax.results.metrics import scorable_truth
             from sidec_jax.results.store import check_destination
 
-            check_destination(out, inputs=[*data, *filter(None, [truth, forbid])])
+            check_destination(
+                out,
+                inputs=[
+                    *data,
+                    *filter(None, [truth, perturbed, knowledge.get("forbid"), knowledge.get("known")]),
+                ],
+            )
             trajectories = sidec_jax.load(data, **reading)
 
             from sidec_jax.methods import configure
@@ -112,8 +129,8 @@ def infer(
                 chosen,
                 seed,
                 bootstrap=bootstrap,
-                forbidden=forbid,
-                sources=_names(source, trajectories.names) if source else None,
+                **knowledge_for(knowledge, trajectories.names),
+                perturbed=perturbed,
                 checkpoints=out / "checkpoints" if chosen.traits.trains else None,
                 report=report,
             )
@@ -123,6 +140,7 @@ def infer(
             print(graph.verdict.summary, *graph.verdict.limits.values(), "", sep="\n")
         print_findings(graph.notes, graph.problems)
         _print_edges(graph, out / "report.html")
+        print(f"Ran on {graph.provenance['device']}.")
         if true is not None:
             print(sidec_jax.score(graph, true))
 
@@ -136,12 +154,15 @@ def _print_edges(graph: "sidec_jax.Graph", report: Path) -> None:
         print_table(type_table(graph))
         print(f"\nThe trajectories have graphs of their own. See {report}.")
     else:
-        print_table(graph.to_frame().head(EDGES_SHOWN).dropna(axis=1))
+        table = graph.to_frame().head(EDGES_SHOWN).dropna(axis=1, how="all")
+        print_table(table.drop(columns=["score", "lag", "p"] * ("effect" in table)))
+        if graph.effects is not None and graph.effects.any():
+            skill = graph.model.skill[graph.effects.any(axis=0)].mean()
+            print(
+                f"\nDelays are in {graph.settings['time_unit']}. "
+                f"Held out, the edges remove {skill:.0%} of their targets' forecast error."
+            )
         print(f"\n{graph.selected.sum()} edges selected. See {report}.")
-
-
-def _names(given: list[str], nodes: tuple[str, ...]) -> list[str | Path]:
-    return [Path(name) if name not in nodes and Path(name).is_file() else name for name in given]
 
 
 def _assignment(text: str) -> tuple[str, Any]:

@@ -61,6 +61,30 @@ READING = group(
     missing=(list[str], "A number that stands for a missing value, or none. Repeat it for more."),
     samples=(Path, "For a table with a row per node: a sheet of each column's time and replicate."),
 )
+KNOWLEDGE = group(
+    "What you know",
+    forbid=(Path, "A file of edges that cannot exist."),
+    known=(Path, "A file of edges that do exist."),
+    source=(list[str], "A node that may be a source, or a file of their names. Repeat it for more."),
+    driver=(list[str], "A node that no other node influences, or a file of their names. Repeat it for more."),
+)
+
+
+def knowledge_for(given: dict[str, Any], nodes: tuple[str, ...]) -> dict[str, Any]:
+    """The options of ``KNOWLEDGE`` as keywords of ``infer``."""
+
+    def names(option: str) -> list[str | Path] | None:
+        return [
+            Path(name) if name not in nodes and Path(name).is_file() else name
+            for name in given.get(option, [])
+        ] or None
+
+    return {
+        "forbidden": given.get("forbid"),
+        "known": given.get("known"),
+        "sources": names("source"),
+        "drivers": names("driver"),
+    }
 
 
 def print_findings(notes: tuple[str, ...], problems: tuple[str, ...]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 CELLS_PER_BLOCK = 2**20
-LARGEST_COPY = 2**24
+LARGEST_COPY = LONGEST_RUN = 2**24
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,23 @@ class Derived(Sequence[np.ndarray]):
 def derive(runs: Sequence[np.ndarray], function: Callable[[np.ndarray], np.ndarray]) -> Sequence[np.ndarray]:
     """``function`` of every run: at once if the data is small, and otherwise on demand."""
     originals = undisturbed(runs)
-    small = sum(run.size for run in originals) <= LARGEST_COPY or len(runs) == 1
+    small = sum(run.size for run in originals) <= LARGEST_COPY
     return list(map(function, runs)) if small else Derived(runs, function)
+
+
+def in_pieces(runs: Sequence[np.ndarray]) -> tuple[Sequence[np.ndarray], np.ndarray | None]:
+    """With each run that is too long to copy cut into views; and then each one's run and first frame."""
+    if isinstance(runs, Derived):
+        pieces, origins = in_pieces(runs.source)
+        return Derived(pieces, runs.function), origins
+    counts = [
+        1 if run.size <= LONGEST_RUN else min(len(run), -(-4 * run.size // LONGEST_RUN)) for run in runs
+    ]
+    if max(counts) == 1:
+        return runs, None
+    parts = [np.array_split(run, count) for run, count in zip(runs, counts, strict=True)]
+    starts = [np.cumsum([0, *map(len, part[:-1])]) for part in parts]
+    return list(chain(*parts)), np.array([np.arange(len(runs)).repeat(counts), np.concatenate(starts)])
 
 
 def stored(pieces: Iterator[np.ndarray], frames: int) -> np.ndarray:

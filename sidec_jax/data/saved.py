@@ -15,6 +15,7 @@ from sidec_jax.host.files import staged
 
 GRAPH_FORMAT, GRAPH_VERSION = "sidec_jax graph", 4
 RELATIONAL_FILE, VDE_FILE, PAIR_LAW_FILE = "relational-model.npz", "vde-model.npz", "pair-law-model.npz"
+LINEAR_FILE = "linear-model.npz"
 
 
 def read_record(folder: Path) -> dict[str, Any]:

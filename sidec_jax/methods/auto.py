@@ -1,30 +1,46 @@
 """``auto`` on the host: plan, then run the compiled core."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 
-from sidec_jax.auto import Choices, make_plan, weigh_evidence
+from sidec_jax.auto import Choices, Weighed, make_plan
+from sidec_jax.auto.evidence import weigh_views
+from sidec_jax.auto.perturbed import views_without_perturbed
+from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.planner import repairs_for, with_repairs
 from sidec_jax.auto.sums import accumulate_continued
+from sidec_jax.auto.views import take_views
 from sidec_jax.cleaning.repair import Repairs
+from sidec_jax.compiling import compiled
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.decisions import BY_USER, Decision
 from sidec_jax.host.errors import some
 from sidec_jax.host.limits import check_memory
 from sidec_jax.methods.contract import Context, Prepared, Traits, WithErrorRate
+from sidec_jax.methods.follow_up import with_effects
 from sidec_jax.methods.verdict import make_verdict
 from sidec_jax.results.evidence import Arrays, Evidence
+
+CHUNK_FRAMES, MOST_SMALL_COLUMNS = 512, 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(WithErrorRate, Choices):
-    """The default: views of every pair, and a trained judge. Its options are those of ``Choices``."""
+    """The default: views of every pair, and a trained judge. Its other options are those of ``Choices``.
+
+    Attributes:
+        effects: Whether to refit the selected edges, for their effects, delays, responses and changes.
+    """
+
+    effects: bool = True
 
     name = "auto"
-    traits = Traits(p_values=True, repairs=repairs_for(Choices()), across_hosts=True)
+    traits = Traits(p_values=True, repairs=repairs_for(Choices()), across_hosts=True, uses_knowledge=True)
 
     def __post_init__(self) -> None:
         WithErrorRate.__post_init__(self)
@@ -37,18 +53,56 @@ class Auto(WithErrorRate, Choices):
         check_memory(data.frames, data.nodes, data.features, min(self.lags or 1, data.frames))
         context.report("Choosing a model", None)
         plan, decisions, collinear = make_plan(data.runs, self, context.allowed)
-        plan, reach = with_repairs(plan, context.repaired), plan.design.reach
+        plan, reach = replace(with_repairs(plan, context.repaired), known=context.known), plan.design.reach
+
+        look, weigh = programs(plan)
 
         def apply(data: Trajectories) -> Evidence:
-            sums = context.moments(accumulate_continued, data.chunks(reach), plan.design)
-            weighed = jax.device_get(weigh_evidence(plan, sums, self.fdr))
-            arrays: dict[str, Any] = {each.name: getattr(weighed, each.name, None) for each in fields(Arrays)}
-            return Evidence(**arrays, verdict=make_verdict(weighed))
+            if context.perturbed is None:
+                sight = look(plan, context.moments(accumulate_continued, data.chunks(reach), plan.design))
+            else:
+                patterns, groups = np.unique(context.perturbed, axis=0, return_inverse=True)
+                parts = (
+                    replace(
+                        data,
+                        runs=[data.runs[run] for run in np.flatnonzero(groups == group).tolist()],
+                        times=None,
+                    )
+                    for group in range(len(patterns))
+                )
+                sums = [
+                    context.moments(accumulate_continued, part.chunks(reach, CHUNK_FRAMES), plan.design)
+                    for part in parts
+                ]
+                sight = views_without_perturbed(partial(look, plan), sums, patterns)
+            return as_evidence(jax.device_get(weigh(plan, sight, self.fdr)))
+
+        def follow_up(evidence: Evidence) -> Evidence:
+            return with_effects(evidence, data, context, plan, self.lags is not None, self.fdr)
 
         decisions |= (
             dict.fromkeys(["despike", "detrend"], Decision(False, BY_USER)) | context.repaired.decisions
         )
-        record = {name: decision._asdict() for name, decision in decisions.items()}
+        settings = {
+            "fdr": self.fdr,
+            "choices": {name: decision._asdict() for name, decision in decisions.items()},
+        }
         names = some(np.array(data.names, object)[collinear], most=50)
         problems = [f"Nearly collinear, so their edges may be swapped: {names}."] if collinear.any() else []
-        return Prepared(apply, reach, {"fdr": self.fdr, "choices": record}, problems)
+        if not (self.effects and data.features == 1 and self.encoder is None):
+            return Prepared(apply, reach, settings, problems)
+        settings["time_unit"] = (
+            "seconds" if data.in_seconds else "frames" if data.step is None else "time units"
+        )
+        return Prepared(apply, reach, settings, problems, follow_up=follow_up)
+
+
+def programs(plan: Plan) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """``take_views`` and ``weigh_views``, compiled for the host."""
+    small = plan.design.rows.origin.size <= MOST_SMALL_COLUMNS
+    return compiled(take_views, small), compiled(weigh_views, small)
+
+
+def as_evidence(weighed: Weighed) -> Evidence:
+    arrays: dict[str, Any] = {each.name: getattr(weighed, each.name, None) for each in fields(Arrays)}
+    return Evidence(**arrays, verdict=make_verdict(weighed))

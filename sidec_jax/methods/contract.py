@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from sidec_jax.cleaning.nodes import Reduction
 from sidec_jax.cleaning.repair import Repaired, Repairs
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.devices import my_share, stream_moments
@@ -32,6 +33,7 @@ class Traits:
         distinct_nodes: Whether constant, nearly empty and duplicate nodes are taken out first.
         trains: Whether it trains a network, and so can use ``Context.checkpoints``.
         per_trajectory: Whether each trajectory gets a graph of its own.
+        uses_knowledge: Whether it reads ``Context.known`` and ``Context.perturbed``.
         across_hosts: Whether its work goes through ``Context.moments``, which hosts can share.
     """
 
@@ -43,6 +45,7 @@ class Traits:
     trains: bool = False
     across_hosts: bool = False
     per_trajectory: bool = False
+    uses_knowledge: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,10 @@ class Context:
         checkpoints: A folder in which to save and resume training.
         across_hosts: Whether every host of the job is making the same call.
         report: Takes the current activity and, if known, the share of it that is done.
+        names: All the user's nodes.
+        reduction: How the analysed nodes stand for those.
+        known: The edges that are known to exist, if any.
+        perturbed: ``(run, node)``: where a node was set from outside, if anywhere.
     """
 
     seed: int
@@ -64,6 +71,10 @@ class Context:
     checkpoints: Path | None
     across_hosts: bool
     report: Report
+    names: tuple[str, ...]
+    reduction: Reduction
+    known: np.ndarray | None = None
+    perturbed: np.ndarray | None = None
 
     def moments(self, function: Callable[..., Any], chunks: Iterable[Any], *arguments: Any) -> Any:
         """``stream_moments``, shared among the hosts if asked. An empty chunk keeps an idle one in step."""
@@ -82,6 +93,7 @@ class Prepared(NamedTuple):
         settings: What to record with the result, as JSON values.
         problems: What the user should be warned of.
         model: What was trained, if it is of use for other data. It has a ``file`` name and ``save(path)``.
+        follow_up: Adds to the evidence of the data itself. Resamplings and sweeps do without it.
     """
 
     apply: Callable[[Trajectories], Evidence]
@@ -89,6 +101,7 @@ class Prepared(NamedTuple):
     settings: Mapping[str, Any] = MappingProxyType({})
     problems: Sequence[str] = ()
     model: Any = None
+    follow_up: Callable[[Evidence], Evidence] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

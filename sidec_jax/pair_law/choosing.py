@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
+from sidec_jax.compiling import compiled
 from sidec_jax.pair_law.edge_types import BEAM, Couplings, Types, assign_types
 from sidec_jax.pair_law.fit import SOLVES, STEPS, Law, fit_law, solve_couplings
 from sidec_jax.pair_law.forms import Form
@@ -23,9 +24,9 @@ MOST_TYPES, TYPE_ROUNDS = 4, 10
 # collects the pairs that the law fits badly.
 LEAST_TYPE_GAIN, RAREST_TYPE = 0.03, 0.08
 
-fit = jax.jit(fit_law, static_argnames="steps")
-solve = jax.jit(solve_couplings, static_argnames="solves")
-assign = jax.jit(assign_types, static_argnames=("beam", "searches"))
+fit = compiled(fit_law, static_argnames="steps")
+solve = compiled(solve_couplings, static_argnames="solves")
+assign = compiled(assign_types, static_argnames=("beam", "searches"))
 
 
 class Trial(NamedTuple):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from scipy.stats import rankdata
+
+from sidec_jax.stats.transforms import ranks
 
 GEOMETRIES = ("flat", "angle", "loop")
 FLAT, ANGLE, LOOP = range(3)
@@ -67,8 +68,7 @@ def _rates(values: np.ndarray) -> np.ndarray:
     """Whether each feature adds up, over a few frames, to the change of another."""
     span = min(8, values.shape[1] - 1)
     added, changed = np.trapezoid(values[:, : span + 1], axis=1), values[:, span] - values[:, 0]
-    added, changed = (rankdata(each.reshape(-1, each.shape[-1]), axis=0) for each in (added, changed))
-    added, changed = added - added.mean(axis=0), changed - changed.mean(axis=0)
+    added, changed = (ranks(each.reshape(-1, each.shape[-1])) - 0.5 for each in (added, changed))
     agree = added.T @ changed > 0.9 * np.outer(*(np.linalg.norm(each, axis=0) for each in (added, changed)))
     return (agree & ~np.eye(len(agree), dtype=bool)).any(axis=1)
 

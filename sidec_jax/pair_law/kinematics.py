@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from sidec_jax.compiling import compiled
 from sidec_jax.pair_law.fit import Law
 from sidec_jax.pair_law.forms import FLAT
 from sidec_jax.pair_law.motion import Bonds, Motion, forecast_all, regressors, states_of
@@ -17,7 +18,7 @@ REWEIGHTINGS, STARTS = 12, 6
 TOLERANCE = 0.2
 
 
-@jax.jit
+@compiled
 def _rows(law: Law, bonds: Bonds, windows: Windows, hidden_velocity: Any) -> tuple[jax.Array, jax.Array]:
     """Each step's regressors, by a fourth-order quadrature, and its change."""
 

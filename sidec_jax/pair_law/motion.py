@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from sidec_jax.compiling import compiled
 from sidec_jax.pair_law import spline
 from sidec_jax.pair_law.fit import Law
 from sidec_jax.pair_law.forms import ANGLE, FLAT, LOOP, separations
@@ -121,4 +122,4 @@ def forecast(law: Law, motion: Motion, bonds: Bonds, values: Array, length: Arra
     return _recorded(law, features.at[..., form.space].add(turns))
 
 
-forecast_all = jax.jit(jax.vmap(forecast, (None, None, 0, 0, 0, None)), static_argnums=5)
+forecast_all = compiled(jax.vmap(forecast, (None, None, 0, 0, 0, None)), static_argnums=5)

@@ -1,5 +1,6 @@
 """All-pairs message passing keeps activations for every pair, frame and window of a batch."""
 
+from sidec_jax.devices import device_memory
 from sidec_jax.host.limits import check_working_memory
 from sidec_jax.relational.settings import RelationalSettings
 
@@ -19,4 +20,5 @@ def check_pairs(nodes: int, frames: int, settings: RelationalSettings) -> None:
         2 * per_pair * nodes * (nodes - 1) * settings.windows_per_step(nodes),
         f"Messages between all pairs of {nodes:,} nodes",
         "If the trajectories share one graph, use the method 'auto'.",
+        device_memory(),
     )

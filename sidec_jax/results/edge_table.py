@@ -51,31 +51,25 @@ def read_edges(path: Path) -> Findings:
                 if len(values)
                 else "It has no rows."
             )
-    names, ends = np.unique(table[["source", "target"]].to_numpy(str), return_inverse=True)
-    pairs = tuple(ends.reshape(-1, 2).T)
+    ends = table[["source", "target"]].map(lambda name: ESCAPED.sub("", name))
+    names = _all_names(set(ends.to_numpy().ravel()), path.parent)
+    pairs = tuple(pd.Index(names).get_indexer(ends[end]) for end in ends)
     scores, selected = np.full((len(names),) * 2, values.min() - 1), np.zeros((len(names),) * 2, bool)
     scores[pairs] = values
     if "selected" in table:
         selected[pairs] = table["selected"].str.lower().isin(["true", "1", "yes"])
     np.fill_diagonal(scores, 0)
     np.fill_diagonal(selected, False)
-    # The folder's record knows the data's order, which a truth given as a plain matrix relies on.
-    listed = [ESCAPED.sub("", name) for name in names.tolist()]
-    order = _original_order(listed, path.parent)
-    square = np.ix_(order, order)
-    return Findings(
-        tuple(listed[place] for place in order), scores[square], selected[square], np.ones_like(selected)
-    )
+    return Findings(tuple(names), scores, selected, np.ones_like(selected))
 
 
-def _original_order(names: list[str], folder: Path) -> list[int]:
-    place = {name: position for position, name in enumerate(names)}
+def _all_names(listed: set[str], folder: Path) -> list[str]:
+    """The folder's record knows the data's order, which a truth given as a plain matrix relies on."""
     try:
         recorded = read_record(folder)["names"]
     except InputError:
         recorded = []
-    order = recorded if set(recorded) == set(names) else sorted(names, key=lambda name: (len(name), name))
-    return [place[name] for name in order]
+    return recorded if listed <= set(recorded) else sorted(listed, key=lambda name: (len(name), name))
 
 
 def score_edges(path: Path, truth: Path) -> Scores:

@@ -12,9 +12,11 @@ from sidec_jax.results.verdict import Verdict
 PAIR = ("source", "target")
 
 
-def _about(*axes: str, untested: Any = 0, signed: bool = False, kind: type | None = None) -> dict[str, Any]:
-    """``signed`` marks an array that changes with its nodes' signs, and perhaps with their units."""
-    return {"axes": axes, "untested": untested, "signed": signed, "kind": kind}
+def _about(
+    *axes: str, untested: Any = 0, signed: bool = False, kind: type | None = None, in_units: bool = False
+) -> dict[str, Any]:
+    """``signed`` marks an array that changes with its nodes' signs, and ``in_units`` with their units."""
+    return {"axes": axes, "untested": untested, "signed": signed, "kind": kind, "in_units": in_units}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +42,12 @@ class Arrays:
         type_probabilities: Of a method with a graph per trajectory, ``(trajectory, type, source, target)``.
         couplings: Of ``pair-law``, ``(trajectory, source, target)``: how strongly the source pulls.
         coupling_errors: Their standard errors.
+        effects: Of ``auto``'s selected and directed edges, ``(source, target)`` like the next three: the sum
+            of the lags' coefficients, in the data's units. Other pairs have 0.
+        effect_errors: Their standard errors.
+        delays: When the target's response peaks, in the data's time unit, which for dates is seconds.
+        allowed: The pairs that were not ruled out, if any were.
+        preview: ``(time, node)``: the start of the data, thinned, for the report.
     """
 
     scores: np.ndarray = field(metadata=_about(*PAIR, kind=float))
@@ -62,6 +70,11 @@ class Arrays:
     type_probabilities: np.ndarray | None = field(default=None, metadata=_about("trajectory", "type", *PAIR))
     couplings: np.ndarray | None = field(default=None, metadata=_about("trajectory", *PAIR))
     coupling_errors: np.ndarray | None = field(default=None, metadata=_about("trajectory", *PAIR))
+    effects: np.ndarray | None = field(default=None, metadata=_about(*PAIR, signed=True, in_units=True))
+    effect_errors: np.ndarray | None = field(default=None, metadata=_about(*PAIR, in_units=True))
+    delays: np.ndarray | None = field(default=None, metadata=_about(*PAIR))
+    allowed: np.ndarray | None = field(default=None, metadata=_about(*PAIR, kind=bool))
+    preview: np.ndarray | None = field(default=None, metadata=_about("time", "node"))
 
     def arrays(self) -> dict[str, Any]:
         """Those that are given, by name."""
@@ -90,10 +103,14 @@ class Evidence(Arrays):
     Attributes:
         weight_unit: "none" for correlations, or "target per source" for regression coefficients.
         verdict: How far the data can be believed, if the method can tell.
+        model: One that was fitted on the edges found.
+        tables: Further findings by name, as rows of JSON values.
     """
 
     weight_unit: Literal["none", "target per source"] = "none"
     verdict: Verdict | None = None
+    model: Any = None
+    tables: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
 
 
 def off_diagonal(matrix: np.ndarray) -> np.ndarray:

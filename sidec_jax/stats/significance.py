@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.scipy.special import gammaln
 from jax.typing import ArrayLike
@@ -72,3 +73,10 @@ def false_discovery_q(p: Array, tested: Array) -> Array:
     rank = jnp.arange(1, p.size + 1, dtype=p.dtype)
     bound = jax.lax.bitcast_convert_type(ordered, p.dtype) * jnp.maximum(tested.sum(), 1) / rank
     return jnp.minimum(jax.lax.cummin(bound, reverse=True), 1)[jnp.searchsorted(ordered, bits)]
+
+
+def step_up(p: np.ndarray) -> np.ndarray:
+    """The same for a few p-values on the host, where nothing needs compiling."""
+    order, q = np.argsort(p)[::-1], np.empty(len(p))
+    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    return q

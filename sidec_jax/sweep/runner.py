@@ -176,7 +176,8 @@ def measure(
 
     def run() -> dict[str, np.ndarray]:
         graphs = [
-            each.graph() for each in analyse(method, datasets, seeds, checkpoints=checkpoints, report=report)
+            each.graph(follow_up=False)
+            for each in analyse(method, datasets, seeds, checkpoints=checkpoints, report=report)
         ]
         found = {
             name: np.stack([getattr(graph, name) for graph in graphs]) for name in ("scores", "selected")

@@ -14,6 +14,7 @@ from benchmarks.traps import NO_EDGE, ONE_EDGE, noise
 from sidec_jax import infer
 from sidec_jax.auto.calling import expected_false_share, log_odds
 from sidec_jax.auto.judge.ruling import Ruling
+from sidec_jax.auto.knowledge import Told
 from simulators import worlds
 
 CHAIN = np.eye(3, k=1, dtype=bool)
@@ -107,7 +108,8 @@ def test_q_is_the_mean_doubt_of_the_pairs_that_are_at_least_as_sure(doubts):
 def test_ruling_out_one_direction_hands_its_probability_to_the_other():
     ruling = Ruling(np.log([[1, 3], [4, 1]]), np.log(np.full((2, 2), 2)), np.zeros(3), np.zeros(1))
     both, one = (
-        jax.nn.sigmoid(log_odds(ruling, allowed).edge) for allowed in (~np.eye(2, dtype=bool), CHAIN[:2, :2])
+        jax.nn.sigmoid(log_odds(ruling, Told(allowed, allowed & False)).edge)
+        for allowed in (~np.eye(2, dtype=bool), CHAIN[:2, :2])
     )
     np.testing.assert_allclose([both, one], [[[0, 0.5], [0.6, 0]], [[0, 0.75], [0, 0]]], atol=1e-6)
 

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from benchmarks.series import sparse_autoregression
 from sidec_jax import infer, load
 from sidec_jax.cleaning.nodes import reduce_nodes
+from sidec_jax.cleaning.repair import Repairs, repair
 
 STEPS, NODES = 2000, 20
 SERIES, TRUTH = sparse_autoregression(0, NODES, STEPS, (0.4, 0.3))
@@ -138,3 +140,10 @@ def test_spikes_that_another_node_answers_are_events_and_not_wild_values(rng):
     series[[200, 450, 800], 2] += 300
     series[5:, 1] += 0.1 * series[:-5, 0]
     assert "3 wild values were treated as missing, in '2'." in infer(series).problems
+
+
+def test_set_points_that_step_are_not_taken_for_trends_and_cycles(rng):
+    heaters = np.c_[rng.uniform(size=12).repeat(20), rng.uniform(size=8).repeat(30)]
+    warmth = lfilter([0, 0.005], np.poly([0.97, 0.85]), heaters, axis=0) + 0.002 * rng.normal(size=(240, 2))
+    repaired = repair(load(np.c_[heaters, warmth]), Repairs(drift=True))[0].runs[0]
+    np.testing.assert_allclose(np.diff(repaired[:, :2, 0], axis=0), np.diff(heaters, axis=0), atol=1e-9)

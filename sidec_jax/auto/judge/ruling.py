@@ -19,12 +19,15 @@ from sidec_jax.auto.judge.inputs import (
     summarise,
 )
 from sidec_jax.auto.judge.network import Judge
+from sidec_jax.auto.knowledge import Told
 from sidec_jax.stats.stepwise import for_each_target
 from sidec_jax.training.stages import unflatten
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 # Beyond this, each pair is judged on its own views and its nodes'.
 MOST_NODES_AT_ONCE = 512
+# What the user tells is rare, so it enters at this many deviations.
+TOLD_SCALE = 3
 
 
 class Weights(NamedTuple):
@@ -68,13 +71,19 @@ def packaged_weights() -> Weights:
         return Weights(**unflatten(arrays))
 
 
-def network_inputs(weights: Weights, views: Stacked, summary: Summary) -> tuple[Array, Array, Array]:
+def network_inputs(
+    weights: Weights, views: Stacked, summary: Summary, told: Told
+) -> tuple[Array, Array, Array]:
     pairs = pair_inputs(views.pairs, summary.strongest, summary)
     return (
-        weights.scaled("pairs", pairs),
+        _with_knowledge(weights.scaled("pairs", pairs), told.inputs()),
         weights.scaled("nodes", summary.nodes),
         weights.scaled("whole", summary.whole),
     )
+
+
+def _with_knowledge(inputs: Array, told: Array) -> Array:
+    return jnp.concatenate([inputs, TOLD_SCALE * told.astype(inputs.dtype)], axis=-1)
 
 
 def as_odds(logits: Array) -> tuple[Array, Array]:
@@ -93,12 +102,12 @@ def as_odds(logits: Array) -> tuple[Array, Array]:
 
 
 @jax.default_matmul_precision("highest")
-def rule(weights: Weights, views: Stacked) -> Ruling:
+def rule(weights: Weights, views: Stacked, told: Told) -> Ruling:
     summary = summarise(views)
     if len(views.pairs) <= MOST_NODES_AT_ONCE:
-        logits = Judge().apply(weights.params, *network_inputs(weights, views, summary))[0]
+        logits = Judge().apply(weights.params, *network_inputs(weights, views, summary, told))[0]
     else:
-        logits = _one_by_one(weights, views, summary)
+        logits = _one_by_one(weights, views, summary, told)
     limits: Any = Judge().apply(weights.params, weights.scaled("whole", summary.whole), method="limits")
 
     entries, (low, high) = summary.whole[: len(SUMMARISED)], weights.seen
@@ -111,7 +120,8 @@ def rule(weights: Weights, views: Stacked) -> Ruling:
     )
 
 
-def _one_by_one(weights: Weights, views: Stacked, summary: Summary) -> Array:
+def _one_by_one(weights: Weights, views: Stacked, summary: Summary, told: Told) -> Array:
+    facts = told.inputs()
     nodes, whole = weights.scaled("nodes", summary.nodes), weights.scaled("whole", summary.whole)
 
     def row(source: Array) -> tuple[Any]:
@@ -119,6 +129,7 @@ def _one_by_one(weights: Weights, views: Stacked, summary: Summary) -> Array:
         reverses = weights.scaled(
             "pairs", pair_inputs(views.pairs[:, source], summary.strongest[source], summary)
         )
+        pairs, reverses = _with_knowledge(pairs, facts[source]), _with_knowledge(reverses, facts[:, source])
         logits = Judge().apply(
             weights.params, pairs[None], reverses[None], nodes[source, None], nodes, whole, method="alone"
         )

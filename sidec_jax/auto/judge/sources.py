@@ -9,7 +9,7 @@ import numpy as np
 
 import simulators
 from sidec_jax.auto.judge.network import LIMITS
-from simulators import worlds
+from simulators import catalogue, worlds
 from simulators.catalogue import GRAPHS, Size
 from simulators.worlds.dynamics import SHAPES, longest_delay
 from simulators.worlds.inputs import NOISES
@@ -52,7 +52,7 @@ def with_events(rng: np.random.Generator, size: Size) -> worlds.World:
 
 
 def few_edges(rng: np.random.Generator, size: Size) -> worlds.World:
-    """A world in discrete time whose few edges have any delay, may be even, or carry rare bursts."""
+    """A world in discrete time whose few edges have any delay, may be even, or carry bursts."""
     world, nodes = jax.device_get(_draw_world(_key(rng), size.nodes, size.frames, "linear")), size.nodes
     dynamics, noise, order = world.dynamics, world.inputs.noise, rng.permutation(nodes)
     count = int(nodes ** rng.random()) if rng.random() < 0.9 else 0
@@ -78,7 +78,9 @@ def few_edges(rng: np.random.Generator, size: Size) -> worlds.World:
         plain=0 * dynamics.plain,
         at_once=np.eye(nodes, dtype=dynamics.at_once.dtype),
     )
-    return world._replace(graph=graph, dynamics=dynamics, inputs=world.inputs._replace(noise=noise))
+    defects = world.defects._replace(summed=np.asarray(rng.random() < 0.15))
+    inputs = world.inputs._replace(noise=noise)
+    return world._replace(graph=graph, dynamics=dynamics, inputs=inputs, defects=defects)
 
 
 def panel(rng: np.random.Generator, size: Size) -> worlds.World:
@@ -88,6 +90,22 @@ def panel(rng: np.random.Generator, size: Size) -> worlds.World:
         10 ** rng.uniform(-0.5, 0.6) * rng.uniform(0.6, 1.4, (2, size.nodes)) * [[1], [rng.random() < 0.4]]
     )
     return world._replace(sensors=world.sensors._replace(run_offsets=offsets.astype(np.float32)))
+
+
+def hidden_timing(rng: np.random.Generator, size: Size) -> worlds.World:
+    """Imaging in which influence is far quicker than the sensors, whose own delays then mislead."""
+    while True:
+        world = jax.device_get(_draw_world(_key(rng), size.nodes, size.frames, "imaging"))
+        if (world.dynamics.at_once != np.eye(size.nodes)).any():
+            break
+    sensors, inputs = world.sensors, world.inputs
+    slowness, loudness, noise = np.exp(
+        rng.uniform(0, [[0.3], [0.4], [0.5]]) * rng.normal(size=(3, size.nodes))
+    ).astype(np.float32)
+    sensors = sensors._replace(
+        sluggishness=sensors.sluggishness ** (1 / slowness), noise=sensors.noise * noise
+    )
+    return world._replace(sensors=sensors, inputs=inputs._replace(amplitude=inputs.amplitude * loudness))
 
 
 def awkward(
@@ -136,6 +154,15 @@ def on_graphs(dynamics: Callable[..., Any], rng: np.random.Generator, size: Size
             values = np.asarray(simulate(_key(rng), graph, size.trajectories, size.frames))
         noise = 10 ** rng.uniform(-2.3, -0.7) * (rng.random() < 0.55)
         yield values + noise * rng.normal(size=values.shape), graph, np.array([False, False, noise > 0.1])
+
+
+def catalogued(name: str, rng: np.random.Generator, size: Size) -> Iterator[System]:
+    system = catalogue.system(name)
+    draw, simulate = jax.jit(system.draw, static_argnums=1), jax.jit(system.simulate, static_argnums=2)
+    while True:
+        structure = draw(_key(rng), size)
+        values = simulate(_key(rng), structure, size)
+        yield np.asarray(values), np.asarray(system.graph(structure)), np.zeros(len(LIMITS), bool)
 
 
 def chaotic(rng: np.random.Generator, size: Size) -> Iterator[System]:
@@ -191,7 +218,7 @@ SOURCES = [
         }.items()
     ),
     Source(awkward, Size(100, 30, 30), 0.6),
-    Source(awkward, Size(100, 1, 1500), 0.25),
+    Source(awkward, Size(100, 1, 1500), 0.35),
     *(Source(awkward, Size(nodes, 800, 6), 0.6) for nodes in (3, 8)),
     *(
         Source(awkward, Size(nodes, 1, frames), share)
@@ -199,6 +226,18 @@ SOURCES = [
     ),
     *(Source(partial(with_features, features), Size(5, 1, 2400), 0.6) for features in (2, 4)),
     Source(partial(with_features, 4), Size(12, 12, 160), 0.4),
+    *(Source(partial(with_features, features), Size(5, 1, 2400), 0.15) for features in (10, 30)),
+    *(Source(awkward, Size(nodes, 2, 30), 1.0) for nodes in (5, 8)),
+    *(
+        Source(partial(catalogued, name), Size(nodes, *shape), share)
+        for name, shape, share in [
+            ("populations", (1, 2400), 0.8),
+            ("populations", (12, 160), 0.2),
+            ("logic", (1, 2400), 0.5),
+            ("logic", (8, 1200), 0.2),
+        ]
+        for nodes in (5, 8, 12)
+    ),
     *(
         Source(partial(on_graphs, simulators.netsims), Size(nodes, 300, 49), share)
         for nodes, share in [(5, 0.4), (12, 0.7), (36, 0.4), (100, 0.06)]
@@ -221,7 +260,11 @@ SOURCES = [
             (panel, (8,), (800, 6), 0.4575),
             (with_events, (5, 12), (1, 2400), 0.7),
             (with_events, (5,), (1, 60_000), 0.3),
-            (with_events, (12,), (1, 15_000), 0.3),
+            (with_events, (12, 20), (1, 15_000), 0.3),
+            (hidden_timing, (5, 8, 12), (1, 400), 4.5),
+            (hidden_timing, (20,), (1, 400), 1.0),
+            (hidden_timing, (5, 8), (1, 2400), 1.0),
+            (hidden_timing, (5, 12), (12, 160), 0.5),
         ]
         for nodes in sizes
     ),

@@ -18,13 +18,14 @@ from sidec_jax.auto.judge.inputs import NAMES, SUMMARISED, Stacked, pair_inputs,
 from sidec_jax.auto.judge.network import Judge
 from sidec_jax.auto.judge.ruling import Weights, as_odds, network_inputs
 from sidec_jax.auto.judge.sources import SOURCES, Source
+from sidec_jax.auto.knowledge import Told, draw_knowledge, pair_states
 from sidec_jax.auto.views.names import GROUPS
 from sidec_jax.host.files import staged
 from sidec_jax.terminal import Report, silent, use_compilation_cache
 from sidec_jax.training.loop import TrainState, start_training, train_step
 from sidec_jax.training.stages import flatten
 
-WORLDS, STEPS = 90_000, 48_000
+WORLDS, STEPS = 100_000, 48_000
 PAIRS_PER_STEP, MOST_WORLDS_PER_STEP = 3000, 40
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.03
 # How often each group of views is hidden, as a plan for wide data or a user's choice may leave it out.
@@ -33,7 +34,9 @@ HIDDEN = {"same_step": 0.03, "nonlinear": 0.02, "delays": 0.05, "surprises": 0.0
 INPUT_DROPOUT, JITTER = 0.04, 0.15
 # The weights of the loss without the surroundings, and of the loss on the limits.
 ALONE, DIAGNOSIS = 0.25, 0.05
-UNSEEN_SHARE = 2e-4
+# How often the judge is given each kind of knowledge that a user may have.
+TOLD = 0.1
+UNSEEN_SHARE, SOURCES_PER_CACHE = 2e-4, 10
 
 
 def make_examples(
@@ -56,8 +59,12 @@ def make_examples(
 
 def _stacked(tasks: list[tuple[Source, int, Any]]) -> Example:
     use_compilation_cache()
+    made: list[Example] = []
     with jax.default_device(jax.devices("cpu")[0]):  # the many small programs gain nothing from a GPU
-        made = [example for task in tasks for example in examples(*task)]
+        for done, task in enumerate(tasks):
+            if done % SOURCES_PER_CACHE == 0:
+                jax.clear_caches()  # compiled programs hold memory maps, of which a process has only so many
+            made += examples(*task)
     return jax.tree.map(lambda *parts: np.stack(parts), *made)
 
 
@@ -69,7 +76,10 @@ def train(seed: int, data: dict[int, Example], steps: int = STEPS, report: Repor
     muon = optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, consistent_rms=0.2)
     optimiser = optax.chain(optax.clip_by_global_norm(1), muon)
     state = start_training(
-        jax.jit(Judge().init)(init_key, *network_inputs(weights, sample, summarise(sample))), optimiser
+        jax.jit(Judge().init)(
+            init_key, *network_inputs(weights, sample, summarise(sample), Told.nothing(len(sample.pairs)))
+        ),
+        optimiser,
     )
 
     def loss(params: Any, key: Array, batch: Example) -> tuple[Array, Array]:
@@ -97,27 +107,28 @@ def train(seed: int, data: dict[int, Example], steps: int = STEPS, report: Repor
 
 def world_loss(weights: Weights, key: Array, example: Example) -> Array:
     """A world counts about in proportion to its nodes, and not to its pairs."""
-    hiding_key, dropout_key, node_key, whole_key = jax.random.split(key, 4)
+    hiding_key, dropout_key, node_key, whole_key, told_key = jax.random.split(key, 5)
+    told = draw_knowledge(told_key, example.graph, TOLD)
     hidden = jax.random.bernoulli(hiding_key, np.array(list(HIDDEN.values()), np.float32))
     absent = (hidden[:, None] & np.array([np.isin(NAMES, GROUPS[group]) for group in HIDDEN])).any(axis=0)
     views = _single(example.views).without(absent)
-    pairs, nodes, whole = network_inputs(weights, views, summarise(views))
+    pairs, nodes, whole = network_inputs(weights, views, summarise(views), told)
     kept = jax.random.bernoulli(dropout_key, 1 - INPUT_DROPOUT, pairs.shape[-1:]) / (1 - INPUT_DROPOUT)
+    kept = kept.at[-2:].set(1)
     nodes += JITTER * jax.random.normal(node_key, nodes.shape, nodes.dtype)
     whole += JITTER * jax.random.normal(whole_key, whole.shape, whole.dtype)
     outputs: Any = Judge().apply(weights.params, pairs * kept, nodes, whole)
     diagnosis = optax.sigmoid_binary_cross_entropy(outputs[2], example.limits).sum()
     return (
-        _surprise(outputs[0], example.graph)
-        + ALONE * _surprise(outputs[1], example.graph)
+        _surprise(outputs[0], example.graph, told)
+        + ALONE * _surprise(outputs[1], example.graph, told)
         + DIAGNOSIS * diagnosis
     )
 
 
-def _surprise(logits: Array, graph: Array) -> Array:
+def _surprise(logits: Array, graph: Array, told: Told) -> Array:
     """The cross-entropy over a pair's four states: no edge, one way, the other, and both."""
-    one_way, both_ways = as_odds(logits)
-    states = jax.nn.log_softmax(jnp.stack([0 * one_way, one_way, one_way.T, both_ways]), axis=0)
+    states = jax.nn.log_softmax(jnp.stack(pair_states(*as_odds(logits), told)), axis=0)
     true = jax.nn.one_hot(graph + 2 * graph.T, 4, axis=0, dtype=states.dtype)
     return -jnp.triu(jnp.sum(true * states, axis=0), 1).sum() / (len(graph) + 4)
 

@@ -36,7 +36,9 @@ CORRELATIONS = (
 )
 # Statistics of a pair that are positive if the source causes the target within a step.
 DIRECTIONS = tuple(
-    f"{series} {kind}" for series in ("level", "surprise") for kind in ("skew", "misfit", "tanh", "upper")
+    f"{series} {kind}"
+    for series in ("level", "surprise")
+    for kind in ("skew", "misfit", "tanh", "upper", "burst")
 )
 OF_PAIRS = (*CORRELATIONS, *DIRECTIONS, "delay length")
 OF_NODES = (
@@ -49,6 +51,8 @@ OF_NODES = (
     "second lag",
     "level skewness",
     "level kurtosis",
+    "level lean",
+    "surprise lean",
     "surprise skewness",
     "surprise kurtosis",
     "unchanged",

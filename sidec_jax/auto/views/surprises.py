@@ -56,7 +56,7 @@ def surprise_views(sums: Surprises, nodes: int) -> Views:
 
 
 def _shapes(means: Powers) -> tuple[Views, Views]:
-    """Each column's skewness and kurtosis, and four signs of direction (Hyvarinen and Smith, 2013; FASK).
+    """Each column's shape, and five signs of direction (Hyvarinen and Smith, 2013; FASK).
 
     If i = r j + noise, then E[j^2 i] = r E[j^3] exactly, and E[i^2 j] is smaller by another factor of r.
     """
@@ -70,6 +70,8 @@ def _shapes(means: Powers) -> tuple[Views, Views]:
         "misfit": -jnp.abs(third - r * skewness[:, None]),
         "tanh": -10 * r * means.tanh * scale[:, None] * scale,
         "upper": 5 * jnp.abs(upper),
+        "burst": 10 * jnp.tanh(10 * r) * means.burst,
     }
     shapes = {"skewness": jnp.arcsinh(jnp.abs(skewness)), "kurtosis": jnp.log(kurtosis + 0.1)}
+    shapes["lean"] = jnp.arcsinh(100 * means.marginal[4])
     return shapes, {name: view - view.T for name, view in one_way.items()}

@@ -1,4 +1,4 @@
-"""The report as one HTML file that needs no network and runs no script."""
+"""The report as one HTML file that needs no network."""
 
 import io
 import warnings
@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 from sidec_jax.results.edge_types import type_table
 from sidec_jax.results.findings import Findings
 from sidec_jax.results.metrics import score
+from sidec_jax.results.report.explorer import explorer_data, scripts
 from sidec_jax.results.report.plots import LIKELY, pictures
 
-MOST_LISTED, RUNNERS_UP = 300, 15
+MOST_LISTED, RUNNERS_UP = 300, 10
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sidec_jax.results.report"),
@@ -22,11 +23,12 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
     edges = graph.to_frame()
-    columns = list(edges.dropna(axis=1))
+    columns = list(edges.dropna(axis=1, how="all"))
     if truth is not None and truth.ndim == 2:
         place = {name: position for position, name in enumerate(graph.names)}
         edges["true"] = truth[edges["source"].map(place), edges["target"].map(place)]
@@ -38,7 +40,18 @@ def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
     style = {"svg.fonttype": "none", "svg.image_inline": True, "svg.hashsalt": "sidec", "text.usetex": False}
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
         drawn = {name: _svg(figure) for name, figure in pictures(graph, truth).items()}
+    explorer = {}
+    if template == "report.html" and "network" in drawn:
+        texts, hashes = scripts()
+        explorer = {
+            "data": explorer_data(graph, edges),
+            "scripts": list(map(Markup, texts)),
+            "hashes": Markup(hashes),
+        }
+    has_skill = graph.effects is not None and graph.effects.any() and graph.model is not None
     return _TEMPLATES.get_template(template).render(
+        explorer=explorer,
+        skill=graph.model.skill[np.any(graph.effects, axis=0)] if has_skill else None,
         graph=graph,
         pictures=drawn,
         edges={name: part.head(most[name]).to_dict("records") for name, part in parts.items()},

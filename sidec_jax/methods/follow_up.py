@@ -1,0 +1,77 @@
+"""What ``auto`` adds once it has a graph: effects, delays, a model, and any changes through time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sidec_jax.auto.plan import Plan
+from sidec_jax.cleaning.drift import Drift
+from sidec_jax.data.trajectories import Trajectories
+from sidec_jax.effects.model import LinearModel
+from sidec_jax.effects.refit import Refit, refit, without_cycles
+from sidec_jax.effects.series import Series, lay_out
+from sidec_jax.host.errors import some
+from sidec_jax.methods.contract import Context
+from sidec_jax.results.evidence import Evidence
+from sidec_jax.stats.design import row_weights
+from sidec_jax.stats.significance import step_up
+
+
+def series_for(data: Trajectories, context: Context, plan: Plan, every_run: bool = False) -> Series:
+    """Rows count equally, so that floods and bursts do, unless the data explodes."""
+    series, chunk = lay_out(data.runs, context.repaired, context.perturbed, every_run)
+    weighting = plan.design.rows.weighting
+    if weighting.decay <= 2:
+        return series
+    return series._replace(weights=np.append(0, row_weights(weighting, chunk, 1)[0]))
+
+
+def with_effects(
+    evidence: Evidence, data: Trajectories, context: Context, plan: Plan, fixed: bool, fdr: float
+) -> Evidence:
+    """A link without a direction has no effect. An edge's sign and lag become those of the refit."""
+    assert evidence.weights is not None and evidence.lags is not None and evidence.verdict is not None
+    edges, reduction = evidence.selected & evidence.directed, context.reduction
+    anchors = without_cycles(edges, evidence.lags, evidence.scores)
+    found = refit(
+        series_for(data, context, plan), edges, anchors, context.allowed, plan.design.rows.lags, fixed
+    )
+    # The pairs of an uneven design were centred, so a forecast must centre its data too.
+    drift = Drift(0) if context.repaired.paired else context.repaired.drift
+    model = LinearModel(context.names, reduction.stand_in, reduction.slope, *found[:5], drift, data.step)
+    changes, verdict = [] if context.repaired.paired else _changes(found, data, fdr), evidence.verdict
+    if changes:
+        named = some(f"{change['source']} -> {change['target']}" for change in changes)
+        sentence = (
+            f"One graph does not hold throughout: {named} changed, "
+            f"most clearly near frame {changes[0]['frame']}. "
+            "A nonlinear edge can look like that too. With many trials, try the method 'time-varying'."
+        )
+        verdict = replace(verdict, limits=verdict.limits | {"changes": sentence})
+    return replace(
+        evidence,
+        weights=np.where(edges, np.copysign(evidence.weights, found.effects), evidence.weights),
+        lags=np.where(edges, found.delays.astype(int), evidence.lags),
+        effects=found.effects,
+        effect_errors=found.errors,
+        delays=found.delays * (data.step or 1),
+        model=model,
+        verdict=verdict,
+        tables={"changes": changes},
+    )
+
+
+def _changes(found: Refit, data: Trajectories, fdr: float) -> list[dict]:
+    q = step_up(np.array([change.p for change in found.changes.values()]))
+    rows = [
+        {"source": data.names[change.source], "target": data.names[target], "frame": change.frame}
+        | {
+            "time": change.frame * (data.step or 1),
+            "before": change.before,
+            "after": change.after,
+            "q": float(each),
+        }
+        for (target, change), each in zip(found.changes.items(), q, strict=True)
+        if each <= fdr
+    ]
+    return sorted(rows, key=lambda row: row["q"])
