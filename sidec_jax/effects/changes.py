@@ -39,25 +39,28 @@ def clearest_change(
     if not len(cuts := cuts[cuts >= margin]):
         return None
     root = np.sqrt(series.weights[equation.rows])
-    candidates = series.columns(equation.rows, sources, lags)
-    candidates = (candidates - (candidates @ root**2 / (root @ root))[:, None]) * root
+    candidates = series.columns(equation.rows[order], sources, lags)
+    candidates = (candidates - (candidates @ root[order] ** 2 / (root @ root))[:, None]) * root[order]
 
     def summed(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        sums = np.add.reduceat(values[:, order], np.append(0, cuts), axis=1).cumsum(axis=1)
+        sums = np.add.reduceat(values, np.append(0, cuts), axis=1).cumsum(axis=1)
         return sums[:, :-1], sums[:, -1:]
 
-    scores = candidates * equation.residuals
+    scores = candidates * equation.residuals[order]
     (early, total), (spread, whole), (energy, all_energy) = map(summed, (scores, scores**2, candidates**2))
     share = energy / (all_energy + 1e-300)
     z = (early - share * total) ** 2 / ((1 - share) ** 2 * spread + share**2 * (whole - spread) + 1e-300)
     best, cut = np.unravel_index(z.argmax(), z.shape)
     source, frame = int(sources[best]), int(frames[cuts[cut]])
+    if z.max() < 2 * np.log(len(sources)) + 4:  # less than chance gives, so the regression is spared
+        return Change(source, frame, 0, 0, 1)
 
     # A shift in the target's level or in its own memory must not pass for a change of the edge.
     later, read = series.frame[equation.rows] >= frame, equation.nodes == source
-    missing = candidates[best][None][: int(not read.any())]
+    candidate = candidates[best][np.argsort(order)]
+    missing = candidate[None][: int(not read.any())]
     design = np.vstack(
-        [equation.design, missing, root, later * root, later * equation.design[0], later * candidates[best]]
+        [equation.design, missing, root, later * root, later * equation.design[0], later * candidate]
     )
     shares = np.linalg.solve(gram_of(design), design)
     slopes, leverage = shares @ equation.aim, np.minimum(np.sum(shares * design, axis=0), 0.99)

@@ -68,7 +68,7 @@ def refit(
     split = complete[int((1 - HELD_OUT) * len(complete))]
     misses, own_misses = np.full((2, nodes, len(series.past) - split), np.nan)
     same_step: list[tuple[int, int, float]] = []
-    tested = allowed if allowed.size * len(complete) <= MOST_FOR_ALL_PAIRS else edges
+    tested = allowed if allowed.size * len(complete) <= MOST_FOR_ALL_PAIRS and series.whole else edges
     for target in range(nodes):
         equation = fit_equation(series, windows_of(series, target, edges, anchors, lags, fixed))
         units = scale[target] / scale[equation.nodes]

@@ -25,6 +25,7 @@ class Series(NamedTuple):
         past: How many complete frames come right before each complete frame; else -1.
         run: Which run it belongs to.
         frame: Its place in that run.
+        whole: Whether this is all of the data.
         subjects: How many will each get coefficients of their own.
     """
 
@@ -36,6 +37,7 @@ class Series(NamedTuple):
     past: np.ndarray
     run: np.ndarray
     frame: np.ndarray
+    whole: bool
     subjects: int = 1
 
     def rows(self, target: int, reach: int) -> np.ndarray:
@@ -83,4 +85,14 @@ def lay_out(
     centre, scale = values.mean(axis=1, where=past >= 0), values.std(axis=1, where=past >= 0)
     scale = np.where(scale > 0, scale, 1)
     standard = (values - centre[:, None]) / scale[:, None]
-    return Series(standard, centre, scale, explainable, np.ones(len(place)), past, run, frame), chunk
+    return Series(
+        standard,
+        centre,
+        scale,
+        explainable,
+        np.ones(len(place)),
+        past,
+        run,
+        frame,
+        bool(np.sum(kept - 1) == sizes.sum()),
+    ), chunk

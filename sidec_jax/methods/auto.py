@@ -26,7 +26,7 @@ from sidec_jax.methods.follow_up import with_effects
 from sidec_jax.methods.verdict import make_verdict
 from sidec_jax.results.evidence import Arrays, Evidence
 
-CHUNK_FRAMES, MOST_SMALL_COLUMNS = 512, 100
+CHUNK_FRAMES, MOST_SMALL_COLUMNS = 512, 48
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,7 @@ class Auto(WithErrorRate, Choices):
             return as_evidence(jax.device_get(weigh(plan, sight, self.fdr)))
 
         def follow_up(evidence: Evidence) -> Evidence:
-            return with_effects(evidence, data, context, plan, self.lags is not None, self.fdr)
+            return with_effects(evidence, data, context, plan, self.lags is not None, self.fdr, apply)
 
         decisions |= (
             dict.fromkeys(["despike", "detrend"], Decision(False, BY_USER)) | context.repaired.decisions

@@ -1,9 +1,11 @@
 """What ``auto`` adds once it has a graph: effects, delays, a model, and any changes through time."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from sidec_jax.auto.calling import LIKELY
 from sidec_jax.auto.plan import Plan
 from sidec_jax.cleaning.drift import Drift
 from sidec_jax.data.trajectories import Trajectories
@@ -16,6 +18,10 @@ from sidec_jax.results.evidence import Evidence
 from sidec_jax.stats.design import row_weights
 from sidec_jax.stats.significance import step_up
 
+Apply = Callable[[Trajectories], Evidence]
+# A pair without an edge is followed up only if its change is this much clearer than the error rate asks.
+STRICTER = 50
+
 
 def series_for(data: Trajectories, context: Context, plan: Plan, every_run: bool = False) -> Series:
     """Rows count equally, so that floods and bursts do, unless the data explodes."""
@@ -27,7 +33,13 @@ def series_for(data: Trajectories, context: Context, plan: Plan, every_run: bool
 
 
 def with_effects(
-    evidence: Evidence, data: Trajectories, context: Context, plan: Plan, fixed: bool, fdr: float
+    evidence: Evidence,
+    data: Trajectories,
+    context: Context,
+    plan: Plan,
+    fixed: bool,
+    fdr: float,
+    apply: Apply,
 ) -> Evidence:
     """A link without a direction has no effect. An edge's sign and lag become those of the refit."""
     assert evidence.weights is not None and evidence.lags is not None and evidence.verdict is not None
@@ -39,7 +51,10 @@ def with_effects(
     # The pairs of an uneven design were centred, so a forecast must centre its data too.
     drift = Drift(0) if context.repaired.paired else context.repaired.drift
     model = LinearModel(context.names, reduction.stand_in, reduction.slope, *found[:5], drift, data.step)
-    changes, verdict = [] if context.repaired.paired else _changes(found, data, fdr), evidence.verdict
+    changes, verdict = (
+        [] if context.repaired.paired else _changes(found, edges, data, fdr, apply),
+        evidence.verdict,
+    )
     if changes:
         named = some(f"{change['source']} -> {change['target']}" for change in changes)
         sentence = (
@@ -61,17 +76,25 @@ def with_effects(
     )
 
 
-def _changes(found: Refit, data: Trajectories, fdr: float) -> list[dict]:
-    q = step_up(np.array([change.p for change in found.changes.values()]))
-    rows = [
+def _changes(found: Refit, edges: np.ndarray, data: Trajectories, fdr: float, apply: Apply) -> list[dict]:
+    """A hidden driver can make any pair seem to change. One without an edge must be likely on one side."""
+    q = step_up(np.array([change.p for change in found.changes.values()])).tolist()
+    ordered = sorted(zip(q, found.changes, found.changes.values(), strict=True))
+    believed = edges.copy()
+    if new := [
+        change
+        for each, target, change in ordered
+        if each <= fdr / STRICTER and not edges[change.source, target]
+    ]:
+        for early in True, False:
+            side = [
+                np.where((np.arange(len(run)) < new[0].frame)[:, None, None] == early, run, np.nan)
+                for run in data.runs
+            ]
+            believed |= np.asarray(apply(replace(data, runs=side)).probability) > LIKELY
+    return [
         {"source": data.names[change.source], "target": data.names[target], "frame": change.frame}
-        | {
-            "time": change.frame * (data.step or 1),
-            "before": change.before,
-            "after": change.after,
-            "q": float(each),
-        }
-        for (target, change), each in zip(found.changes.items(), q, strict=True)
-        if each <= fdr
+        | {"time": change.frame * (data.step or 1), "before": change.before, "after": change.after, "q": each}
+        for each, target, change in ordered
+        if each <= fdr and believed[change.source, target]
     ]
-    return sorted(rows, key=lambda row: row["q"])

@@ -141,3 +141,11 @@ def test_a_stored_linear_model_of_format_1_responds_as_it_did():
     graph = Graph.load(stored)
     assert graph.response("a", 1)["b"][1] == pytest.approx(graph.effects[0, 1]) == pytest.approx(0.7, abs=0.1)
     assert len(graph.to_frame()) == 4 and graph.changes.empty and graph.preview.shape[1] == 3
+
+
+def test_an_edge_that_reverses_is_found_though_it_cancels_overall(rng):
+    series = np.concatenate(
+        [stories.simulate(rng, slopes_with((0, 1, 1, slope)), 700) for slope in (0.4, -0.4)]
+    )
+    (change,) = infer(series).changes.itertuples()
+    assert (change.source, change.target) == ("0", "1") and change.before > 0.25 and change.after < -0.25
