@@ -145,7 +145,7 @@ def _covariate(labels: Sequence[Any] | None, count: int) -> tuple[np.ndarray | N
         raise InputError("There is only one subject. Give a list of them, or data with a run for each.")
     if labels is None:
         return None, []
-    given = pd.Series(list(labels))
+    given = pd.Series(list(labels)).replace([np.inf, -np.inf], np.nan)
     if len(given) != count or given.isna().any():
         raise InputError(f"There are {count} subjects, and {given.notna().sum()} labels.")
     codes, levels = pd.factorize(given, sort=True)

@@ -46,10 +46,12 @@ def _read_perturbed(path: Path) -> dict[int, list[str]]:
     found: dict[int, list[str]] = {}
     with reading(path):
         for place, (run, *nodes) in enumerate(_rows(path)[0]):
-            if run.isdecimal():
-                found.setdefault(int(run), []).extend(filter(None, nodes))
+            if (number := run.removesuffix(".0")).isdecimal():
+                found.setdefault(int(number), []).extend(filter(None, nodes))
             elif place:
                 raise InputError(f"Each row needs a run's number, from 0, and then nodes; not {run!r}.")
+        if not any(found.values()):
+            raise InputError("It names no perturbed node. Each row needs a run's number, and then nodes.")
     return found
 
 

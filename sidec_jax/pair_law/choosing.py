@@ -9,7 +9,7 @@ import numpy as np
 from sidec_jax.compiling import compiled
 from sidec_jax.pair_law.edge_types import BEAM, Couplings, Types, assign_types
 from sidec_jax.pair_law.fit import SOLVES, STEPS, Law, fit_law, solve_couplings
-from sidec_jax.pair_law.forms import Form
+from sidec_jax.pair_law.forms import FLAT, Form
 from sidec_jax.pair_law.scene import Windows
 from sidec_jax.pair_law.windows import pool, take
 from sidec_jax.terminal import Report
@@ -17,6 +17,7 @@ from sidec_jax.terminal import Report
 # How many nodes, over all windows, are fitted to screen every form, and then to fit the best few.
 SCREENED, FITTED, FINALISTS = 80, 1000, 3
 SCREENING_STEPS, SCREENING_SOLVES = 5, 3
+SMOOTHING = 0.6
 # A law must gain this much log likelihood per frame and node over its placebo, and this many standard errors.
 LEAST_GAIN, LEAST_Z = 0.1, 3
 MOST_TYPES, TYPE_ROUNDS = 4, 10
@@ -67,7 +68,13 @@ def choose_law(forms: Sequence[Form], windows: Windows, report: Report) -> Trial
         forms = [forms[place] for place in np.argsort(gains)[: -FINALISTS - 1 : -1]]
     report("Fitting the law", None)
     trials = [try_form(form, *halves(windows, FITTED), STEPS, SOLVES) for form in forms]
-    return max(trials, key=lambda trial: trial.gain)
+    form = (best := max(trials, key=lambda trial: trial.gain)).law.form
+    if best.convincing and form.order == 1 and form.geometry == FLAT and form.target[0] != form.space[0]:
+        smoothed = try_form(
+            form._replace(smoothing=np.asarray(SMOOTHING)), *halves(windows, FITTED), STEPS, SOLVES
+        )
+        return max(best, smoothed, key=lambda trial: trial.gain)
+    return best
 
 
 def couplings_of(law: Law, windows: Windows) -> Couplings:

@@ -18,7 +18,7 @@ from sidec_jax.stats.linalg import inverse, whitener
 BEAM, SEARCHES, ROUNDS = 128, 2, 3
 IMPOSSIBLE = -1e9
 # The deviation of a coupling around its level. No law is exact, and more types must not mend its errors.
-SCATTER = 0.05
+SCATTER = 0.025
 
 
 class Couplings(NamedTuple):

@@ -25,6 +25,8 @@ class Form(NamedTuple):
         geometry: An index into ``GEOMETRIES``. An angle is in radians. A loop is a feature that goes up and
             down with a hidden phase, as its sine does.
         aligns: Whether a source pulls towards its own target values, and not towards its place.
+        smoothing: If the target is the rate of the space: how much of its weight a frame passes on to the
+            next, when noisy places are averaged along the path that the rates give.
     """
 
     target: Any
@@ -32,6 +34,7 @@ class Form(NamedTuple):
     order: Any
     geometry: Any = FLAT
     aligns: Any = False
+    smoothing: Any = 0.0
 
     def as_arrays(self) -> "Form":
         return Form(*map(np.asarray, self))

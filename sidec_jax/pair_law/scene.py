@@ -1,5 +1,6 @@
 """Trajectories as one form sees them: what each target does, and where its sources are."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -32,6 +33,7 @@ class Scales(NamedTuple):
         quantiles: Of the feature that may be a loop.
         size: The typical size of the target's differences.
         span: The shortest and the longest distance that the spline covers.
+        pace: For ``Form.smoothing``: the slope and the constant of the space's steps on the target.
     """
 
     centre: Any
@@ -39,6 +41,7 @@ class Scales(NamedTuple):
     quantiles: Any
     size: Any
     span: Any
+    pace: Any = (0.0, 0.0)
 
 
 class Scene(NamedTuple):
@@ -126,7 +129,9 @@ def measure(form: Form, windows: Windows) -> Scales:
     span = jnp.stack([jnp.clip(closest, 1e-3 * longest, longest / 2), longest])
     centre = values.mean((0, 1, 2), where=counted)
     variance = jnp.mean((values - centre) ** 2, (0, 1, 2), where=counted)
-    return Scales(centre, jnp.sqrt(positive_or_one(variance)), quantiles, size, span)
+    return Scales(
+        centre, jnp.sqrt(positive_or_one(variance)), quantiles, size, span, _pace(form, values, counted)
+    )
 
 
 def make_scene(form: Form, scales: Scales, windows: Windows, placebo: Array | bool = False) -> Scene:
@@ -134,6 +139,9 @@ def make_scene(form: Form, scales: Scales, windows: Windows, placebo: Array | bo
     states = unfolded(form, scales.quantiles, windows)
     frames, dtype = states.shape[1], states.dtype
     moves, used = _moves(form, states, windows.lengths)
+    states = jax.lax.cond(
+        form.smoothing > 0, lambda: _smoothed(form, scales, states, windows.lengths), lambda: states
+    )
     strangers = jnp.roll(states, len(states) // 2, axis=0)
     distance, direction = separations(form, states, jnp.where(placebo, strangers, states))
     return Scene(
@@ -147,6 +155,33 @@ def make_scene(form: Form, scales: Scales, windows: Windows, placebo: Array | bo
         _targets_last(own_regressors(form, scales, windows.values), 2),
         jnp.asarray((form.order == 0) | (form.geometry == ANGLE), dtype),
     )
+
+
+def _smoothed(form: Form, scales: Scales, states: Array, lengths: Array) -> Array:
+    places, rates, time = states[..., form.space], states[..., form.target], jnp.arange(states.shape[1])
+    path = jnp.cumsum(_travel(rates, scales), axis=1)
+    path = jnp.concatenate([jnp.zeros_like(path[:, :1]), path], axis=1)
+    weights = (form.smoothing ** jnp.abs(time[:, None] - time) * (time < lengths[:, None, None])).astype(
+        states.dtype
+    )
+    offsets = jnp.einsum(
+        "wst,wtnd->wsnd", weights / (weights.sum(axis=2, keepdims=True) + 1e-30), places - path
+    )
+    return states.at[..., form.space].set(path + offsets)
+
+
+def _travel(rates: Array, scales: Scales) -> Array:
+    return (rates[:, 1:] + rates[:, :-1]) / 2 * scales.pace[0] + scales.pace[1]
+
+
+def _pace(form: Form, values: Array, counted: Array) -> Array:
+    rates, steps = (
+        (values[:, 1:] + values[:, :-1])[..., form.target] / 2,
+        jnp.diff(values[..., form.space], axis=1),
+    )
+    mean = partial(jnp.mean, axis=(0, 1, 2), where=counted[:, 1:])
+    slope = mean((rates - mean(rates)) * steps) / positive_or_one(mean((rates - mean(rates)) ** 2))
+    return jnp.stack([slope, mean(steps) - slope * mean(rates)])
 
 
 def own_regressors(form: Form, scales: Scales, values: Array) -> Array:

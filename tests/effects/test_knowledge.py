@@ -55,6 +55,9 @@ def test_perturbations_read_alike_from_a_file_a_list_and_a_dictionary(tmp_path):
     (tmp_path / "runs.csv").write_text("run;node\n2;a\n2;c\n0;b\n")
     for given in tmp_path / "runs.csv", ["b", None, ["a", "c"]], {0: ["b"], 2: ["c", "a"]}:
         assert perturbed_nodes(given, "abc", 3).tolist() == [[0, 1, 0], [0, 0, 0], [1, 0, 1]]
+    (tmp_path / "runs.csv").write_text("run,node\n")
+    with pytest.raises(InputError, match="no perturbed node"):
+        perturbed_nodes(tmp_path / "runs.csv", "abc", 3)
 
 
 def test_two_groups_are_tested_as_by_welch_and_q_is_scipy_s(rng):
