@@ -20,13 +20,13 @@ def graph(chain):
 
 
 def assert_same(first, second):
-    for name, value in vars(first).items():
-        np.testing.assert_equal(getattr(second, name), value, err_msg=name)
+    np.testing.assert_equal(vars(second) | {"model": None}, vars(first) | {"model": None})
+    pd.testing.assert_frame_equal(second.response(first.names[0]), first.response(first.names[0]))
 
 
 def test_every_file_keeps_the_names_and_the_direction(graph, tmp_path):
     graph.save(tmp_path, CHAIN)
-    assert sorted(file.name for file in tmp_path.iterdir()) == sorted(FILES)
+    assert sorted(file.name for file in tmp_path.iterdir()) == sorted([*FILES, "linear-model.npz"])
     a, b, c = graph.names
     assert_same(graph, Graph.load(tmp_path))
     network = nx.read_graphml(tmp_path / "graph.graphml")

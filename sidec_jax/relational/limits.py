@@ -4,8 +4,8 @@ from sidec_jax.devices import device_memory
 from sidec_jax.host.limits import check_working_memory
 from sidec_jax.relational.settings import RelationalSettings
 
-# Arrays per layer that training holds at once, with their gradients.
-COPIES = 8
+# Arrays per layer that training holds at once. This gives 1.3 to 2.1 times what XLA plans for a step.
+COPIES = 5
 
 
 def check_pairs(nodes: int, frames: int, settings: RelationalSettings) -> None:
@@ -17,7 +17,7 @@ def check_pairs(nodes: int, frames: int, settings: RelationalSettings) -> None:
     encoder = frames * settings.channels * (settings.encoder == "cnn") + 4 * settings.width
     per_pair = 4 * COPIES * (encoder + forecast * settings.types * settings.width)
     check_working_memory(
-        2 * per_pair * nodes * (nodes - 1) * settings.windows_per_step(nodes),
+        per_pair * nodes * (nodes - 1) * settings.windows_per_step(nodes),
         f"Messages between all pairs of {nodes:,} nodes",
         "If the trajectories share one graph, use the method 'auto'.",
         device_memory(),

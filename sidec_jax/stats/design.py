@@ -70,7 +70,7 @@ def design_rows(design: Design, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
 
 
 def product_terms(latest: AnyArray, products: AnyArray) -> AnyArray:
-    first, second = (latest[:, factors].clip(-FACTOR_LIMIT, FACTOR_LIMIT) for factors in products.T)
+    first, second = (latest.clip(-FACTOR_LIMIT, FACTOR_LIMIT).take(factors, axis=1) for factors in products.T)
     return first * second
 
 

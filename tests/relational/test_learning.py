@@ -139,7 +139,7 @@ def test_stored_results_of_format_2_open_whole():
 @pytest.mark.parametrize(
     ("shape", "options", "message"),
     [
-        ((2, 49, 2000, 1), {}, r"all pairs of 2,000 nodes need about [\d,.]+ GiB.*'auto'"),
+        ((2, 49, 4000, 1), {}, r"all pairs of 4,000 nodes need about [\d,.]+ GiB.*'auto'"),
         ((5, 49, 3, 1), {}, "Too few trajectories"),
         ((50, 9, 3, 1), {}, "cnn encoder needs 15"),
         ((50, 49, 3, 1), {"relational": RelationalSettings(rounds=3)}, "rounds is a setting of ipsi"),
