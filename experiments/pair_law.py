@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.relational import FRAMES, HORIZONS, PUBLISHED_ERRORS, forecast_errors
-from sidec_jax import infer, score
+from sidec_jax import InputError, infer, score
 from sidec_jax.host.files import staged
 from sidec_jax.terminal import print_table, short_errors
 from simulators import catalogue
@@ -44,7 +44,10 @@ def run(label: str, nodes: int, seed: int, trained: int, tested: int) -> dict[st
     )[:, :FRAMES]
 
     began = time.perf_counter()
-    model = infer(series[:trained], "pair-law").model
+    try:
+        model = infer(series[:trained], "pair-law").model
+    except InputError:  # too few frames for so many nodes
+        model = None
     found = {"seconds": time.perf_counter() - began, "types": 0, "accuracy": np.nan}
     if model is None:
         return found

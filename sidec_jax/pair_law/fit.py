@@ -15,11 +15,12 @@ from jax.scipy.linalg import block_diag
 from sidec_jax.pair_law import noise, spline
 from sidec_jax.pair_law.forms import Form
 from sidec_jax.pair_law.scene import Scales, Scene, Windows, filtered, make_scene, measure
-from sidec_jax.stats.linalg import inverse, regular_correlation, whitener
+from sidec_jax.stats.linalg import inverse, regular_correlation, ridge, whitener
 
 STEPS, SOLVES = 12, 6
 # The prior deviation of a node's own constant, and of the coefficients of g, in typical moves.
 LOOSE = 10.0
+LARGEST_GROWTH = 1e3
 
 
 class Law(NamedTuple):
@@ -84,7 +85,14 @@ def fit_law(form: Form, windows: Windows, steps: int = STEPS, placebo: Array | b
         # Most couplings may be zero, so the scale is set by the larger ones.
         square = jnp.quantile(guess.squares, 0.9)
         law = law._replace(shape=law.shape * jnp.sqrt(square), variances=variances)
-        return (law, guess._replace(squares=guess.squares / square)), None
+        new = law, guess._replace(squares=guess.squares / square)
+        # A wrong law may fit by ever larger couplings that cancel. It stops where precision runs out.
+        sound = (
+            jnp.isfinite(law.shape).all()
+            & jnp.isfinite(variances).all()
+            & (jnp.median(jnp.abs(law.shape)) < LARGEST_GROWTH * shape[0])
+        )
+        return jax.tree.map(lambda after, before: jnp.where(sound, after, before), new, state), None
 
     return jax.lax.scan(step, start, length=steps)[0][0]
 
@@ -182,6 +190,8 @@ def _gauss_newton(scene: Scene, law: Law, factors: noise.Factors, white: Array, 
     # Scaling h up and all couplings down changes nothing, so the step is held back from that direction.
     scaling = now.at[spline.KNOTS :].set(0)
     held = jnp.diag(plain) * scaling
+    # The complement is a small difference of large sums, whose rounding must not turn it negative.
+    curvature += ridge(plain) ** 0.75 * jnp.diag(jnp.diag(plain))
     curvature += prior + jnp.outer(held, held) / (held @ scaling + 1)
     scale = jax.lax.rsqrt(jnp.abs(jnp.diag(curvature)))
     new = now + scale * (inverse(regular_correlation(curvature)) @ (scale * (gradient - prior @ now)))

@@ -17,7 +17,7 @@ from sidec_jax.stats.moments import positive_or_one
 DEGREES_OF_FREEDOM = 3
 # A row further out than this many variances is weighted down, as a wall or a collision would be.
 OUTLYING = 4
-LEAST_VARIANCE, LARGEST_CHANGE = 1e-10, 30
+LEAST_VARIANCE, LARGEST_CHANGE = 1e-7, 30
 
 
 class Factors(NamedTuple):

@@ -20,7 +20,7 @@ from sidec_jax.pair_law.windows import LONGEST, check_pairs, cut
 from sidec_jax.terminal import Report
 
 MOST_FEATURES, FEWEST_WINDOWS, FEWEST_FRAMES = 8, 8, 12
-MOST_FOR_WALLS = 2_000_000
+MOST_FOR_WALLS, ROWS_PER_UNKNOWN = 2_000_000, 3
 # A level below this share of the strongest is no edge.
 NEGLIGIBLE = 0.1
 
@@ -37,7 +37,11 @@ def train(
         )
     stretches = np.concatenate([np.diff(unbroken_stretches(run)).ravel() for run in data.runs])
     frames = int(
-        min(LONGEST, stretches.max(initial=0), stretches[stretches >= FEWEST_FRAMES].sum() // FEWEST_WINDOWS)
+        min(
+            max(LONGEST, ROWS_PER_UNKNOWN * data.nodes),
+            stretches.max(initial=0),
+            stretches[stretches >= FEWEST_FRAMES].sum() // FEWEST_WINDOWS,
+        )
     )
     if frames < FEWEST_FRAMES:
         raise InputError(
@@ -51,6 +55,13 @@ def train(
     forms = candidate_forms(windows.values) if form is None else [form.as_arrays()]
     if not forms:
         raise InputError("No feature changes in time, so there is no law to find.")
+    # With fewer rows, a robust fit can pass through enough of them exactly to seem right.
+    forms = [form for form in forms if len(form.space) * frames >= ROWS_PER_UNKNOWN * data.nodes]
+    if not forms:
+        raise InputError(
+            f"Too little data: {data.nodes} nodes need {ROWS_PER_UNKNOWN * data.nodes} frames in a row, "
+            f"or that over the number of dimensions, and there are {frames}."
+        )
     best = choose_law(forms, windows, report)
     if not best.convincing:
         return None, best

@@ -112,6 +112,13 @@ def test_walls_are_found_and_bodies_bounce_off_them(x64):
     assert np.quantile(np.abs(fitted.forecast(values[:, :49], 10) - values[:, 49:]), 0.99) < 0.05
 
 
+def test_many_noise_free_springs_do_not_break_the_arithmetic(x64):
+    system, size = catalogue.system("nri-springs"), catalogue.Size(20, 8, 49)
+    links = system.draw(jax.random.key(0), size)
+    values = np.asarray(system.simulate(jax.random.key(1), links, size))
+    assert score(infer(values, "pair-law", form=Form((2, 3), (0, 1), 1), types=2), links).accuracy > 0.95
+
+
 def test_the_command_scores_types_and_writes_couplings_and_a_model_that_forecasts(
     graph, tmp_path, monkeypatch
 ):
@@ -159,6 +166,7 @@ def test_a_stored_law_of_format_1_reads_its_trajectories_as_it_did():
     [
         ((2, 20, 4, 2), {}, "Too little data"),
         ((20, 20, 100, 1), {}, "2 to 64 nodes"),
+        ((20, 20, 12, 1), {}, "12 nodes need 36 frames"),
         ((20, 20, 3, 9), {}, "up to 8 features"),
         ((20, 20, 3, 2), {"types": 0}, "types must be"),
         ((20, 20, 3, 2), {"form": Form((5,), (0,), 1)}, "form must be"),
