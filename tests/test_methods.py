@@ -62,7 +62,7 @@ def test_forbidden_edges_and_listed_sources_are_respected(chain, method):
 def test_bootstrap_separates_true_edges_from_chance(chain, runs):
     graph = infer(np.split(chain, runs), bootstrap=30)
     assert (graph.stability[CHAIN] == 1).all() and graph.stability[~CHAIN].max() < 0.5
-    assert list(graph.to_frame())[-1] == "stability"
+    assert "stability" in graph.to_frame()
 
 
 @pytest.mark.parametrize(

@@ -37,9 +37,7 @@ def _rows(path: Path) -> tuple[list[list[str]], str]:
     width = max((sum(map(bool, row)) for row in rows), default=0)
     if not width:
         raise InputError("It has no rows.")
-    return rows[
-        next(place for place, row in enumerate(rows) if sum(map(bool, row)) >= min(2, width)) :
-    ], delimiter
+    return rows[next(place for place, row in enumerate(rows) if any(row[min(2, width) - 1 :])) :], delimiter
 
 
 def _read_perturbed(path: Path) -> dict[int, list[str]]:

@@ -167,7 +167,7 @@ def _smoothed(form: Form, scales: Scales, states: Array, lengths: Array) -> Arra
     offsets = jnp.einsum(
         "wst,wtnd->wsnd", weights / (weights.sum(axis=2, keepdims=True) + 1e-30), places - path
     )
-    return states.at[..., form.space].set(path + offsets)
+    return jnp.asarray(states).at[..., form.space].set(path + offsets)
 
 
 def _travel(rates: Array, scales: Scales) -> Array:

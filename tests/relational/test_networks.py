@@ -79,9 +79,10 @@ def test_the_published_loss_is_squared_error_plus_divergence(rng, decoder, resta
     )
     log_prior = special.log_softmax(1e5 * rng.normal(size=(3, 4, 4, 2)), axis=-1)
     monkeypatch.setattr(jax.random, "gumbel", lambda *_: 0)
-    loss, _, logits = jax.jit(objective.loss_and_logits)(
+    error, regulariser, _, logits, _ = jax.jit(objective.terms)(
         variables, KEY, {"series": series, "log_prior": log_prior}, STEP
     )
+    loss = error + regulariser
     observed, edges = np.isin(np.arange(15), restarts), special.softmax(2 * np.asarray(logits), axis=-1)
     squares = np.sum(
         (np.asarray(objective.predict(variables, series[:, :-1], STEP, observed, edges)) - series[:, 1:]) ** 2

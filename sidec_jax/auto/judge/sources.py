@@ -83,6 +83,12 @@ def few_edges(rng: np.random.Generator, size: Size) -> worlds.World:
     return world._replace(graph=graph, dynamics=dynamics, inputs=inputs, defects=defects)
 
 
+def summed(rng: np.random.Generator, size: Size) -> worlds.World:
+    """Few edges, between the steps of random walks."""
+    world = few_edges(rng, size)
+    return world._replace(defects=world.defects._replace(summed=np.asarray(True)))
+
+
 def panel(rng: np.random.Generator, size: Size) -> worlds.World:
     """A world in discrete time in which every run has levels of its own."""
     world = jax.device_get(_draw_world(_key(rng), size.nodes, size.frames, "linear"))
@@ -265,6 +271,8 @@ SOURCES = [
             (hidden_timing, (20,), (1, 400), 1.0),
             (hidden_timing, (5, 8), (1, 2400), 1.0),
             (hidden_timing, (5, 12), (12, 160), 0.5),
+            (summed, (3, 5, 8), (1, 400), 1.5),
+            (few_edges, (3, 5), (1, 2400), 1.5),
         ]
         for nodes in sizes
     ),

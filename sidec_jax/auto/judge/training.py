@@ -25,7 +25,7 @@ from sidec_jax.terminal import Report, silent, use_compilation_cache
 from sidec_jax.training.loop import TrainState, start_training, train_step
 from sidec_jax.training.stages import flatten
 
-WORLDS, STEPS = 113_716, 48_000
+WORLDS, STEPS = 119_594, 48_000
 PAIRS_PER_STEP, MOST_WORLDS_PER_STEP = 3000, 40
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.03
 # How often each group of views is hidden, as a plan for wide data or a user's choice may leave it out.
