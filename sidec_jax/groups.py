@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,7 +62,7 @@ class Groups:
 
 def infer_groups(
     subjects: Any,
-    labels: Sequence[Any] | None = None,
+    labels: Iterable[Any] | None = None,
     *,
     forbidden: Any = None,
     sources: Any = None,
@@ -139,7 +139,7 @@ def _together(subjects: Any) -> tuple[Trajectories, np.ndarray]:
     return data, np.arange(len(data.runs))
 
 
-def _covariate(labels: Sequence[Any] | None, count: int) -> tuple[np.ndarray | None, list[Any]]:
+def _covariate(labels: Iterable[Any] | None, count: int) -> tuple[np.ndarray | None, list[Any]]:
     """A number per subject, and the two groups' names if those are 0 and 1."""
     if count < 2:
         raise InputError("There is only one subject. Give a list of them, or data with a run for each.")

@@ -1,6 +1,6 @@
 """Races on first calls: new shapes in a started process, and each feature through both interfaces."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,10 +38,10 @@ def _particles(nodes: int, count: int) -> np.ndarray:
 
 
 # By feature: its small and its large input, the call, and the command's words after the file.
-FEATURES: dict[str, tuple[list[Callable[[], np.ndarray]], Callable[[Any], Any], str]] = {
+FEATURES: dict[str, tuple[Any, Any, str]] = {
     "auto": ([partial(_series, 11, 700), partial(_series, 140, 9000)], infer, "infer"),
     "groups": (
-        [lambda each=each: stories.two_groups(np.random.default_rng(1), each)[0] for each in (5, 50)],  # type: ignore[misc]
+        [lambda each=each: stories.two_groups(np.random.default_rng(1), each)[0] for each in (5, 50)],
         infer_groups,
         "groups",
     ),
@@ -85,13 +85,14 @@ def growth() -> Iterator[Race]:
     """Ten times the data, against ten times the time of the smaller."""
     long = _series(12, 200_000)
     subjects = stories.two_groups(np.random.default_rng(2), 100)[0]
-    for what, call, small, large in [
+    cases: list[Any] = [
         ("rows", infer, long[:20_000], long),
         ("runs", infer, long[:20_000].reshape(-1, 50, 12), long.reshape(-1, 50, 12)),
         ("subjects", infer_groups, subjects[:20], subjects),
-    ]:
-        tenfold = 10 * timed(partial(call, small)).warm  # type: ignore[arg-type]
-        yield Race(f"ten times the {what}", "ten times the time", timed(partial(call, large)), tenfold, 1)  # type: ignore[arg-type]
+    ]
+    for what, call, small, large in cases:
+        tenfold = 10 * timed(partial(call, small)).warm
+        yield Race(f"ten times the {what}", "ten times the time", timed(partial(call, large)), tenfold, 1)
 
 
 def suite(folder: Path) -> Iterator[Race]:

@@ -80,8 +80,8 @@ def _without_a_law(data: Trajectories, settings: dict[str, Any]) -> Prepared:
     probabilities = np.ones((len(data.runs), 1, *none.shape))
     evidence = Evidence(1.0 * none, none, ~none, type_probabilities=probabilities)
     problem = (
-        "No law fits better than a placebo whose sources come from another trajectory, so nothing is "
-        "selected. The nodes may be unrelated, or act by something other than their distance."
+        "No law with a few edge types beats a placebo whose sources come from another trajectory, so nothing "
+        "is selected. The nodes may be unrelated, or act by something other than their distance."
     )
     settings |= {"type_names": ["none"], "type_effects": [0.0], "no_edge_types": [0]}
     return Prepared(lambda _: evidence, 1, settings, [problem])

@@ -28,7 +28,7 @@ NEGLIGIBLE = 0.1
 def train(
     data: Trajectories, types: int | None, form: Form | None, report: Report
 ) -> tuple[PairLawModel | None, Trial]:
-    """The model, or ``None`` if no law beats its placebo; and how the best one did."""
+    """The model, or ``None`` if no law beats its placebo with a few types; and how the best one did."""
     check_pairs(data)
     if form is None and data.features > MOST_FEATURES:
         raise InputError(
@@ -68,9 +68,19 @@ def train(
 
     report("Finding the types", None)
     fitted, _ = halves(windows, FITTED)
-    law, found = _tidied(jax.device_get(best.law), choose_types(couplings_of(best.law, fitted), types))
+    couplings = couplings_of(best.law, fitted)
+    law, found = _tidied(jax.device_get(best.law), choose_types(couplings, types))
     model = PairLawModel(law, found, Motion(*[None] * 4), frames, data.feature_names, data.step)
     bonds = model.bonds(fitted, np.arange(len(fitted.lengths)))
+    # Where all nodes move alike, free couplings can explain any of them under a wrong law. Types cannot.
+    typed = np.abs(bonds.gains[..., None] * bonds.levels.swapaxes(1, 2))
+    errors = np.sqrt(np.diagonal(couplings.covariance, axis1=-2, axis2=-1))
+    if (
+        types is None
+        and np.median(np.abs(np.abs(couplings.mean) - typed) - 2 * errors)
+        > NEGLIGIBLE * np.abs(found.levels).max()
+    ):
+        return None, best
     return replace(model, motion=fit_motion(law, bonds, fitted, windows)), best
 
 

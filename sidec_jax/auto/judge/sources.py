@@ -20,11 +20,14 @@ System = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Source(NamedTuple):
-    """Draws systems of at most this size. ``share`` is its part of all examples."""
+    """Draws systems of at most this size. ``share`` is its part of all examples, each of which counts
+    ``repeats`` times.
+    """
 
     draw: Callable[[np.random.Generator, Size], Iterator[System]]
     size: Size
     share: float
+    repeats: int = 1
 
 
 def _key(rng: np.random.Generator) -> jax.Array:
@@ -86,7 +89,7 @@ def few_edges(rng: np.random.Generator, size: Size) -> worlds.World:
 def summed(rng: np.random.Generator, size: Size) -> worlds.World:
     """Few edges, between the steps of random walks."""
     world = few_edges(rng, size)
-    return world._replace(defects=world.defects._replace(summed=np.asarray(True)))
+    return world._replace(defects=world.defects._replace(summed=world.defects.summed | True))
 
 
 def panel(rng: np.random.Generator, size: Size) -> worlds.World:
@@ -254,9 +257,11 @@ SOURCES = [
     ),
     *(Source(chaotic, Size(nodes, 1, 2400), 0.25) for nodes in (8, 20)),
     *(Source(boolean_genes, Size(nodes, 300, 49), 0.35) for nodes in (8, 12)),
-    # What the wide ranges draw too seldom to be learned.
+    # What the wide ranges draw too seldom to be learned. A lone edge must be very sure to be selected.
     *(
-        Source(partial(awkward, draw=draw), Size(nodes, *shape), share)
+        Source(
+            partial(awkward, draw=draw), Size(nodes, *shape), share, 3 if draw in (few_edges, summed) else 1
+        )
         for draw, sizes, shape, share in [
             (few_edges, (3, 5, 8, 12), (1, 2400), 2.5),
             (few_edges, (3, 5, 8, 12), (1, 400), 0.5),

@@ -64,7 +64,7 @@ def _stacked(tasks: list[tuple[Source, int, Any]]) -> Example:
         for done, task in enumerate(tasks):
             if done % SOURCES_PER_CACHE == 0:
                 jax.clear_caches()  # compiled programs hold memory maps, of which a process has only so many
-            made += examples(*task)
+            made += examples(*task) * task[0].repeats
     return jax.tree.map(lambda *parts: np.stack(parts), *made)
 
 
