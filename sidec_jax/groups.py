@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import jax
@@ -13,6 +14,7 @@ import pandas as pd
 from sidec_jax.auto import make_plan
 from sidec_jax.auto.planner import with_repairs
 from sidec_jax.auto.sums import accumulate_continued
+from sidec_jax.compiling import compiled
 from sidec_jax.data.loading import load
 from sidec_jax.data.pooling import pooled
 from sidec_jax.data.runs import lengths
@@ -25,6 +27,7 @@ from sidec_jax.methods import configure
 from sidec_jax.methods.auto import as_evidence, programs
 from sidec_jax.methods.follow_up import series_for
 from sidec_jax.results.graph import Graph
+from sidec_jax.stats.moments import merge
 from sidec_jax.stats.significance import step_up
 from sidec_jax.stats.transforms import standardised
 from sidec_jax.terminal import Report, silent
@@ -98,13 +101,15 @@ def infer_groups(
         plan = replace(with_repairs(plan, context.repaired), known=context.known)
         plan = replace(plan, fitted=np.maximum(1, plan.fitted / len(own)))
         (look, weigh), weighed = programs(plan), []
+        # Streaming through the devices would cost more than a subject's sums do.
+        take, join, plan = compiled(accumulate_continued), compiled(merge), jax.device_put(plan)
         for done, each in enumerate(own):
             report("Judging each subject", done / len(own))
-            sums = context.moments(accumulate_continued, each.chunks(plan.design.reach), plan.design)
+            sums = reduce(join, (take(plan.design, chunk) for chunk in each.chunks(plan.design.reach)))
             weighed.append(weigh(plan, look(plan, sums), method.fdr))
         evidence: list[Any] = list(map(as_evidence, jax.device_get(weighed)))
 
-    edges, effects = _effects(analysis, graph, evidence, plan, subject_of_run)
+    edges, effects = _effects(analysis, graph, evidence, jax.device_get(plan), subject_of_run)
     graphs = [
         analysis.as_graph(replace(each, effects=matrix * edges))
         for each, matrix in zip(evidence, effects, strict=True)

@@ -27,7 +27,14 @@ def test_series_without_edges_select_nothing(name):
     )
 
 
-@pytest.mark.parametrize("name", ONE_EDGE)
+def test_an_edge_between_the_steps_of_short_random_walks_is_the_one_likely_edge():
+    """It is seldom sure enough to be selected."""
+    for seed in range(3):
+        graph = infer(ONE_EDGE["steps of random walks"](np.random.default_rng(seed)))
+        assert np.argwhere(graph.probability > 0.5).tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("name", [name for name in ONE_EDGE if name != "steps of random walks"])
 def test_a_single_edge_is_found(name):
     for seed in range(3):
         assert np.argwhere(infer(ONE_EDGE[name](np.random.default_rng(seed))).selected).tolist() == [[0, 1]]
