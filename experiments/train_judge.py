@@ -1,6 +1,6 @@
-"""Retrain `auto`'s judge from a seed, on simulations alone. This takes under an hour on two cores.
+"""Retrain `auto`'s judge from a seed, on simulations alone. This takes about an hour on two cores.
 
-With the defaults, --out sidec_jax/auto/judge/weights.npz remakes the package's weights.
+With the defaults, --out sidec_jax/auto/judge/weights.npz replaces the package's weights.
 """
 
 import argparse
