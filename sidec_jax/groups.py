@@ -200,5 +200,6 @@ def _differences(
         f"effect in {level}": effects[covariate == code].mean(axis=0) for code, level in enumerate(levels)
     }
     columns = (means or {"effect": effects.mean(axis=0)}) | {"difference" if levels else "slope": slope}
-    table = pairs.assign(**columns, error=error, p=p, q=step_up(p), differs=step_up(p) <= fdr)
+    q = step_up(p)
+    table = pairs.assign(**columns, error=error, p=p, q=q, differs=q <= fdr)
     return table.sort_values("p", kind="stable")

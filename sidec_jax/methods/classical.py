@@ -66,7 +66,7 @@ class Classical(Method):
 
 
 def _complete(*arrays: np.ndarray, most: int | None = None) -> list[np.ndarray]:
-    """The rows that all have, spread evenly if there are too many."""
+    """The rows that all have, or a seeded random sample of them if there are too many."""
     rows = np.flatnonzero(~np.any([np.isnan(each).any(axis=(1, 2)) for each in arrays], axis=0))
     if len(rows) < FEWEST_ROWS:
         raise InputError(f"Too few rows: {len(rows)} complete ones, and this method needs {FEWEST_ROWS}.")
