@@ -21,6 +21,8 @@ from simulators.particles import charge_couplings, charged, particles, random_co
 from simulators.sensors import sense
 from simulators.springs import springs
 from simulators.worlds import KINDS, draw_world, simulate_world
+from simulators.worlds.expression import draw_cell, simulate_cell
+from simulators.worlds.haemodynamics import draw_brain, simulate_brain
 from simulators.worlds.logic import draw_circuit, simulate_circuit
 from simulators.worlds.populations import draw_ecosystem, simulate_ecosystem
 
@@ -140,11 +142,12 @@ def _worlds(kind: str | None) -> System:
     )
 
 
-def _populations() -> System:
+def _drawn(draw: Callable[[Array, int], Any], simulate: Callable[..., Array], usual: Size) -> System:
+    """A system whose random structure holds its graph."""
     return System(
-        lambda key, size: draw_ecosystem(key, size.nodes),
-        lambda key, system, size: simulate_ecosystem(key, system, size.trajectories, size.frames),
-        Size(8, 1, 1000),
+        lambda key, size: draw(key, size.nodes),
+        lambda key, system, size: simulate(key, system, size.trajectories, size.frames),
+        usual,
         graph=lambda system: system.graph,
     )
 
@@ -182,7 +185,9 @@ SYSTEMS: dict[str, Callable[..., System]] = {
     "fast-dag": partial(_changing_dag, FAST_CHANGE),
     "world": partial(_worlds, None),
     **{f"world-{kind}": partial(_worlds, kind) for kind in KINDS},
-    "populations": _populations,
+    "populations": partial(_drawn, draw_ecosystem, simulate_ecosystem, Size(8, 1, 1000)),
+    "bold": partial(_drawn, draw_brain, simulate_brain, Size(12, 1, 300)),
+    "expression": partial(_drawn, draw_cell, simulate_cell, Size(30, 12, 25)),
     "logic": _logic,
     # The papers' data sets.
     "VN_SP": partial(_on_graph, springs, "vascular"),

@@ -45,7 +45,7 @@ class Defects(NamedTuple):
 
 def draw_defects(dice: Dice, nodes: int, kind: Array) -> Defects:
     of_kind = partial(by_kind, kind)
-    prone = of_kind(1, linear=0.8, genes=0.1, imaging=0.05, basin=0.3, control=0.2)
+    prone = of_kind(1, linear=0.8, genes=0.1, imaging=0.05, basin=0.3, control=0.2, flow=0.3, field=0.3)
 
     def stretches(probability: Array, lengths: Array) -> Array:
         start = dice.uniform(shape=lengths.shape)

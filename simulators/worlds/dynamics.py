@@ -50,7 +50,7 @@ class Dynamics(NamedTuple):
 def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamics:
     of_kind, nodes = partial(by_kind, kind), len(graph)
     slots = (nodes, min(SLOTS, nodes - 1))
-    events = dice.chance(of_kind(0.13, linear=0, genes=0, imaging=0, basin=0, control=0))
+    events = dice.chance(of_kind(0.13, linear=0, genes=0, imaging=0, basin=0, control=0, flow=0, field=0))
     stride = of_kind(pick(dice.choice([0.5, 0.15, 0.35]), 1, 2, STEPS), linear=STEPS, genes=1, imaging=1)
 
     lifetime = of_kind(
@@ -59,11 +59,13 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
         genes=dice.scale(0.6, 6) * dice.spread(2, nodes),
         imaging=dice.scale(0.03, 0.6) * dice.spread(1.3, nodes),
         basin=dice.scale(0.5, 40) * dice.spread(3, nodes),
+        flow=dice.scale(0.03, 1) * dice.spread(3, nodes),
+        field=dice.scale(0.3, 10) * dice.spread(2, nodes),
         control=jnp.where(dice.chance(0.35), 0.01, dice.scale(0.5, 120)) * dice.spread(2.5, nodes),
     )
-    controlled = dice.chance(of_kind(0.08, linear=0, genes=0, imaging=0, basin=0, control=0.9)) & ~graph.any(
-        axis=0
-    )
+    controlled = dice.chance(
+        of_kind(0.08, linear=0, genes=0, imaging=0, basin=0, flow=0, field=0, control=0.9)
+    ) & ~graph.any(axis=0)
     memory = jnp.where(events | controlled, 0, jnp.exp(-stride / (STEPS * lifetime)))
     inertia = dice.maybe(
         of_kind(0.2, imaging=0, basin=0.3), dice.uniform(0, 0.9) * dice.uniform(0.5, 1, nodes) * memory
@@ -73,13 +75,14 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
         pick(dice.choice([0.55, 0.3, 0.15]), 0, dice.scale(1, 5), dice.scale(5, LONGEST_DELAY)),
         genes=dice.uniform(0, 1.2),
         imaging=0,
+        field=dice.maybe(0.3, dice.scale(0.5, 3)),
         basin=dice.maybe(0.8, dice.scale(0.5, LONGEST_DELAY)),
     )
     longest = jnp.minimum(longest, longest_delay(frames) - 1)
     delays = stride * (1 + (dice.uniform(shape=slots) * (longest * STEPS / stride + 0.5)).astype(int))
     delays = jnp.minimum(delays, STEPS * longest_delay(frames))
 
-    bent = dice.chance(of_kind(0.3, linear=0.15, genes=0.8, imaging=0, basin=0)) & ~events
+    bent = dice.chance(of_kind(0.3, linear=0.15, genes=0.8, imaging=0, basin=0, flow=0)) & ~events
     liking = of_kind(
         jnp.array([1, 1.5, 1, 1.5, 1, 0.8]),
         linear=jnp.array([1, 1, 0.5, 4, 0.5, 0.5]),
@@ -87,7 +90,10 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
     )
     shapes = bent * dice.choice(jnp.log(dice.uniform(shape=6)) ** 2 * liking, slots)
     negative = (
-        dice.maybe(of_kind(0.55, linear=0.8, genes=0.9, imaging=0.4, basin=0), dice.uniform(0, 0.55))
+        dice.maybe(
+            of_kind(0.55, linear=0.8, genes=0.9, imaging=0.4, basin=0, flow=0.1, field=0),
+            dice.uniform(0, 0.55),
+        )
         * ~events
     )
     size = of_kind(
@@ -96,6 +102,7 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
         control=dice.uniform(0.5, 1.1),
         imaging=dice.scale(0.25, 0.7),
         basin=dice.uniform(0.5, 1),
+        flow=dice.uniform(0.3, 1.1),
     )
     variety = of_kind(
         dice.spread(2.2, graph.shape),
@@ -110,7 +117,7 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
     parents = jnp.argsort(~graph.T, axis=1, stable=True)[:, : slots[1]]
     slotted = parents, jnp.arange(nodes)[:, None]
     unbounded = graph.at[slotted].set((shapes == 0) | (shapes == 2) | (shapes == 5))
-    radius = _spectral_radius(jnp.abs(gains) * unbounded)
+    radius = spectral_radius(jnp.abs(gains) * unbounded)
     gains *= jnp.minimum(1, dice.uniform(0.6, 0.97) / (radius + 1e-9))
     # Without a cycle, a slow node may also integrate its parents, and not only follow them.
     eager = dice.maybe(
@@ -119,7 +126,12 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
 
     share = pick(dice.choice([0.8, 0.1, 0.1]), 0, dice.uniform(), 1)
     share = of_kind(
-        share, linear=dice.maybe(0.12, dice.uniform()), genes=0, imaging=dice.maybe(0.4, 1), basin=0
+        share,
+        linear=dice.maybe(0.12, dice.uniform()),
+        genes=0,
+        imaging=dice.maybe(0.4, 1),
+        basin=0,
+        flow=dice.uniform(0.7, 2),
     )
     sudden = dice.chance(share * ~events * ~bent, graph.shape)
     lasting = gains * ~sudden * (1 - memory) ** (1 - eager) * jnp.where(events, dice.scale(0.03, 1.5), 1)
@@ -182,7 +194,7 @@ def longest_delay(frames: int) -> int:
     return max(2, min(LONGEST_DELAY, frames // 8))
 
 
-def _spectral_radius(matrix: Array) -> Array:
+def spectral_radius(matrix: Array) -> Array:
     """Of a matrix that is not negative, from the size of its 128th power."""
     log_size = jnp.zeros(())
     for squarings in range(8):

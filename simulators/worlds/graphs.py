@@ -9,7 +9,7 @@ from simulators.worlds.dice import Dice, pick
 from simulators.worlds.kinds import by_kind
 
 FAMILIES = ("random", "acyclic", "hubs", "converging", "diverging", "chain", "spatial", "dense")
-HUBS, CONVERGING = FAMILIES.index("hubs"), FAMILIES.index("converging")
+HUBS, CONVERGING, SPATIAL = map(FAMILIES.index, ("hubs", "converging", "spatial"))
 
 
 def draw_graph(dice: Dice, nodes: int, kind: Array) -> tuple[Array, Array]:
@@ -27,13 +27,19 @@ def draw_graph(dice: Dice, nodes: int, kind: Array) -> tuple[Array, Array]:
         along_tree, reach = along_tree + reach @ along_tree, reach @ reach
 
     scattered = dice.uniform(shape=(nodes, 2))
-    area = jnp.minimum(density * dice.scale(1.5, 7), 0.9)
+    area = jnp.minimum(density * dice.scale(1.5, 7) * of_kind(1, field=1.5), 0.9)
     near = jnp.sum((scattered[:, None] - scattered) ** 2, axis=-1) < area / jnp.pi
     influence = dice.uniform(shape=nodes) ** -dice.uniform(0.5, 1.4) - 0.95
     shortcuts = (jnp.abs(index[:, None] - index) < 6) & (luck < dice.uniform(0, 0.06))
 
     family = dice.choice([0.13, 0.17, 0.15, 0.12, 0.1, 0.15, 0.13, 0.05])
-    family = of_kind(family, genes=jnp.where(dice.chance(0.6), HUBS, family), basin=CONVERGING)
+    family = of_kind(
+        family,
+        genes=jnp.where(dice.chance(0.6), HUBS, family),
+        basin=CONVERGING,
+        field=SPATIAL,
+        flow=dice.choice([0, 3, 2, 2, 2, 1]),
+    )
     edges = pick(
         family,
         luck < density,
@@ -48,13 +54,15 @@ def draw_graph(dice: Dice, nodes: int, kind: Array) -> tuple[Array, Array]:
     # Some graphs keep only a few of their edges.
     edges &= dice.chance(
         jnp.where(
-            dice.chance(of_kind(0.17, linear=0.22, genes=0.05, imaging=0.03)), dice.scale(0.07, 0.6), 1
+            dice.chance(of_kind(0.17, linear=0.22, genes=0.05, imaging=0.03, field=0.03, flow=0.08)),
+            dice.scale(0.07, 0.6),
+            1,
         ),
         edges.shape,
     )
-    mutual = of_kind(pick(dice.choice([0.68, 0.22, 0.1]), 0, dice.uniform(0, 0.5), 1), basin=0)
+    mutual = of_kind(pick(dice.choice([0.68, 0.22, 0.1]), 0, dice.uniform(0, 0.5), 1), basin=0, flow=0)
     # What spreads through space mostly spreads both ways.
-    mutual = jnp.where((family == FAMILIES.index("spatial")) & dice.chance(0.6), 1, mutual)
+    mutual = jnp.where((family == SPATIAL) & dice.chance(of_kind(0.6, field=0.85)), 1, mutual)
     edges |= (edges & dice.chance(mutual, (nodes, nodes))).T
     edges &= dice.chance(of_kind(0.9, linear=0.87, genes=0.96, imaging=0.97, basin=0.97, control=0.97)) & (
         index[:, None] != index

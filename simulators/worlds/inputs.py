@@ -73,6 +73,7 @@ def draw_inputs(dice: Dice, graph: Array, places: Array, dynamics: Dynamics, kin
             genes=0,
             imaging=dice.choice([0.5, 0, 1, 2.5, 12]),
             basin=3,
+            flow=dice.choice([2, 1, 4, 3], sources),
             control=jnp.where(jnp.pad(graph.any(axis=0), (0, drivers)), 0, dice.choice([1, 0, 0, 0, 4, 5])),
         ),
         dice.uniform(0.3, 1),
@@ -81,6 +82,7 @@ def draw_inputs(dice: Dice, graph: Array, places: Array, dynamics: Dynamics, kin
             control=dice.scale(0.004, 0.15),
             imaging=dice.scale(0.25, 2.5),
             basin=dice.scale(0.002, 0.15),
+            flow=dice.scale(0.02, 1),
         )
         * dynamics.stride
         / STEPS,
@@ -97,7 +99,9 @@ def draw_inputs(dice: Dice, graph: Array, places: Array, dynamics: Dynamics, kin
         dice.maybe(of_kind(0.15, linear=0, genes=0.3, imaging=0, basin=0.5, control=0), dice.scale(0.3, 8)),
     )
 
-    quiet = jnp.where(dice.chance(of_kind(0.5, linear=0.15, imaging=0.1, basin=1)), dice.scale(0.1, 1), 1)
+    quiet = jnp.where(
+        dice.chance(of_kind(0.5, linear=0.15, imaging=0.1, basin=1, flow=0.7, field=0)), dice.scale(0.1, 1), 1
+    )
     quiet = of_kind(quiet, control=dice.scale(0.003, 0.4))
     amplitude = of_kind(dice.spread(2.5, nodes), imaging=dice.spread(1.4, nodes)) * jnp.where(
         graph.any(axis=0), quiet, 1
@@ -115,7 +119,7 @@ def draw_inputs(dice: Dice, graph: Array, places: Array, dynamics: Dynamics, kin
         * (jnp.arange(drivers) < count)[:, None]
     )
     loadings = jnp.where(
-        dice.chance(of_kind(0.25, basin=1)),
+        dice.chance(of_kind(0.25, basin=1, field=0.6)),
         local / (jnp.linalg.norm(local, axis=0) + 1e-9),
         shared / jnp.sqrt(count),
     )

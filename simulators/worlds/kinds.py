@@ -6,7 +6,7 @@ from jax import Array
 
 from simulators.worlds.dice import pick
 
-KINDS = ("general", "linear", "genes", "imaging", "basin", "control")
+KINDS = ("general", "linear", "genes", "imaging", "basin", "control", "flow", "field")
 # Steps of the dynamics per frame.
 STEPS = 4
 

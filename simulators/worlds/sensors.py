@@ -9,7 +9,7 @@ from jax import Array
 
 from simulators.worlds.dice import Dice, pick
 from simulators.worlds.dynamics import low_pass
-from simulators.worlds.kinds import STEPS, by_kind
+from simulators.worlds.kinds import KINDS, STEPS, by_kind
 
 SCALES = ("linear", "exponential", "counts", "binary", "rounded", "rectified", "saturating")
 STAGES, CURVE_TERMS = 4, 8
@@ -59,8 +59,7 @@ def draw_sensors(dice: Dice, nodes: int, kind: Array, events: Array) -> Sensors:
 
     def sometimes(probability: float, value: Array, **others: float) -> Array:
         return dice.maybe(
-            of_kind(probability, **{"linear": 0, "genes": 0, "imaging": 0, "basin": 0, "control": 0} | others)
-            * ~events,
+            of_kind(probability, **dict.fromkeys(KINDS[1:], 0) | others) * ~events,
             value,
         )
 
@@ -88,6 +87,7 @@ def draw_sensors(dice: Dice, nodes: int, kind: Array, events: Array) -> Sensors:
     scale = of_kind(
         general,
         linear=0,
+        flow=dice.choice([6, 1]),
         genes=dice.choice([5, 3, 1, 0, 0, 1]),
         imaging=dice.maybe(0.5, SCALES.index("saturating")),
         basin=dice.choice([2, 2, 0, 0, 1]),

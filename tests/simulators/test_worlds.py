@@ -46,9 +46,9 @@ def test_counts_are_poisson(rate):
     assert (counts.mean(), counts.var()) == pytest.approx((rate, rate), rel=0.03)
 
 
-def test_the_spectral_radius_is_numpy_s(rng):
+def test_thespectral_radius_is_numpy_s(rng):
     matrix = rng.random((8, 8)) * (rng.random((8, 8)) < 0.4)
-    assert dynamics._spectral_radius(matrix) == pytest.approx(
+    assert dynamics.spectral_radius(matrix) == pytest.approx(
         np.abs(np.linalg.eigvals(matrix)).max(), rel=0.03
     )
-    assert dynamics._spectral_radius(np.triu(matrix, 1)) == 0
+    assert dynamics.spectral_radius(np.triu(matrix, 1)) == 0
