@@ -6,6 +6,8 @@ from typing import Any
 
 import jax
 
+# ``jax.jit``, or ``compiled`` in its place.
+Jit = Callable[..., Callable[..., Any]]
 # Jaxlib 0.10 still has its older code generator, which is several times quicker. Later ones lack the option.
 OLDER_GENERATOR = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__ < (0, 11) else {}
 UNOPTIMISED = {"xla_backend_optimization_level": 0}

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial
 from typing import Any
 
 import jax
@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 from sidec_jax.auto import make_plan
+from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.planner import with_repairs
+from sidec_jax.auto.programs import Programs
 from sidec_jax.auto.sums import accumulate_continued
 from sidec_jax.compiling import compiled
 from sidec_jax.data.loading import load
@@ -24,15 +26,15 @@ from sidec_jax.effects.refit import windows_of
 from sidec_jax.host.errors import DataWarning, InputError, some
 from sidec_jax.inference import Analysis, analyse, told_about
 from sidec_jax.methods import configure
-from sidec_jax.methods.auto import as_evidence, programs
+from sidec_jax.methods.auto import as_evidence
 from sidec_jax.methods.follow_up import series_for
 from sidec_jax.results.graph import Graph
-from sidec_jax.stats.moments import merge
+from sidec_jax.stats.moments import merge_all
 from sidec_jax.stats.significance import step_up
 from sidec_jax.stats.transforms import standardised
 from sidec_jax.terminal import Report, silent
 
-FEWEST_SUBJECTS = 3
+FEWEST_SUBJECTS, PLANNED_SUBJECTS = 3, 8
 # An edge is compared if its probability in all the data, or its mean over subjects, exceeds this.
 CANDIDATE, MOST_SOURCES = 0.15, 8
 
@@ -88,38 +90,20 @@ def infer_groups(
         raise InputError("Subjects are compared on one feature per node, at equal time steps.")
     data, told = told_about(data, method, forbidden, sources, drivers, known)
     (analysis,) = analyse(method, [data], [0], told, report=report)
-    graph, repaired, context = analysis.graph(), analysis.data, analysis.context
-    subject_of_run = context.repaired.by_piece(subject_of_run)
+    graph, subject_of_run = analysis.graph(), analysis.context.repaired.by_piece(subject_of_run)
 
-    with jax.enable_x64(True):
-        parts = [np.flatnonzero(subject_of_run == subject) for subject in range(subject_of_run.max() + 1)]
-        own = [_standardised(repaired, part) for part in parts]
-        frames = int(np.median([each.frames for each in own]))
-        plan = make_plan(
-            [run for each in own[:: -(-len(own) // 8)] for run in each.runs], method, context.allowed, frames
-        ).plan
-        plan = replace(with_repairs(plan, context.repaired), known=context.known)
-        plan = replace(plan, fitted=np.maximum(1, plan.fitted / len(own)))
-        (look, weigh), weighed = programs(plan), []
-        # Streaming through the devices would cost more than a subject's sums do.
-        take, join, plan = compiled(accumulate_continued), compiled(merge), jax.device_put(plan)
-        for done, each in enumerate(own):
-            report("Judging each subject", done / len(own))
-            sums = reduce(join, (take(plan.design, chunk) for chunk in each.chunks(plan.design.reach)))
-            weighed.append(weigh(plan, look(plan, sums), method.fdr))
-        evidence: list[Any] = list(map(as_evidence, jax.device_get(weighed)))
-
-    edges, effects = _effects(analysis, graph, evidence, jax.device_get(plan), subject_of_run)
+    plan, evidence = _each_subject(analysis, subject_of_run)
+    edges, effects = _effects(analysis, graph, evidence, plan, subject_of_run)
     graphs = [
         analysis.as_graph(replace(each, effects=matrix * edges))
         for each, matrix in zip(evidence, effects, strict=True)
     ]
-    names, (source, target) = np.array(repaired.names, object), np.nonzero(edges)
+    names, (source, target) = np.array(analysis.data.names, object), np.nonzero(edges)
     pairs = pd.DataFrame({"source": names[source], "target": names[target]})
     probabilities = np.array([each.probability[edges] for each in evidence])
     rows = [
         pairs.assign(subject=subject, probability=probabilities[subject], effect=effects[subject][edges])
-        for subject in range(len(own))
+        for subject in range(len(evidence))
     ]
     tables = {
         **graph.tables,
@@ -164,6 +148,28 @@ def _covariate(labels: Iterable[Any] | None, count: int) -> tuple[np.ndarray | N
     )
 
 
+def _each_subject(analysis: Analysis, subject_of_run: np.ndarray) -> tuple[Plan, list[Any]]:
+    """One plan for a typical subject, and every subject's evidence under it."""
+    method: Any = analysis.method
+    context, count = analysis.context, subject_of_run.max() + 1
+    own = [
+        _standardised(analysis.data, np.flatnonzero(subject_of_run == subject)) for subject in range(count)
+    ]
+    frames, evidence = int(np.median([each.frames for each in own])), []
+    sample = [run for each in own[:: -(-count // PLANNED_SUBJECTS)] for run in each.runs]
+    plan = with_repairs(make_plan(sample, method, context.allowed, frames).plan, context.repaired)
+    plan = replace(plan, fitted=np.maximum(1, plan.fitted / count), known=context.known)
+    with jax.enable_x64(True):
+        programs = Programs(plan, analysis.data.frames)
+        for done, each in enumerate(own):
+            context.report("Judging each subject", done / count)
+            # Streaming through the devices would cost more than a subject's sums do.
+            take = partial(compiled(accumulate_continued), programs.plan.design)
+            sight = programs.look(merge_all(map(take, programs.chunks(each))))
+            evidence.append(as_evidence(programs.weigh(sight, method.fdr)))
+    return plan, evidence
+
+
 def _standardised(data: Trajectories, indices: np.ndarray) -> Trajectories:
     runs = [data.runs[index] for index in indices]
     return Trajectories(
@@ -172,7 +178,7 @@ def _standardised(data: Trajectories, indices: np.ndarray) -> Trajectories:
 
 
 def _effects(
-    analysis: Analysis, graph: Graph, evidence: list[Any], plan: Any, subject_of_run: np.ndarray
+    analysis: Analysis, graph: Graph, evidence: list[Any], plan: Plan, subject_of_run: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The edges to compare, and ``(subject, source, target)`` effects. No choice here reads the labels."""
     assert graph.probability is not None and graph.lags is not None

@@ -31,7 +31,7 @@ def log_odds(ruling: Ruling, told: Told) -> Odds:
     """
     none, forward, reverse, both = pair_states(ruling.one_way, ruling.both_ways, told)
     this_way = jnp.logaddexp(forward, both)
-    chance, novelty = -jnp.log(len(both) + 0 * forward[0, 0]), ruling.novelty.max()
+    chance, novelty = ruling.chance, ruling.novelty.max()
 
     def shrunk(odds: Array) -> Array:
         excess = jnp.maximum(odds - chance, 0)

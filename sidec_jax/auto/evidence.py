@@ -4,16 +4,18 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from sidec_jax.auto.calling import call_edges, log_odds
-from sidec_jax.auto.judge.inputs import stack
+from sidec_jax.auto.judge.inputs import Stacked, stack
 from sidec_jax.auto.judge.ruling import Weights, packaged_weights, rule
 from sidec_jax.auto.knowledge import Told
 from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.sums import Sums
 from sidec_jax.auto.views import Sight, take_views
+from sidec_jax.compiling import Jit
 from sidec_jax.stats.significance import fisher_log_p
 
 
@@ -51,38 +53,42 @@ def weigh_evidence(plan: Plan, moments: Sums, fdr: ArrayLike = 0.05, judge: Weig
     return weigh_views(plan, take_views(plan, moments), fdr, judge)
 
 
-def weigh_views(plan: Plan, sight: Sight, fdr: ArrayLike, judge: Weights | None = None) -> Weighed:
-    told = Told(plan.allowed, plan.allowed & False if plan.known is None else plan.known)
-    return _decide(
-        judge or packaged_weights(), sight, told, fdr, plan.design.dtype or sight.test.effect.dtype
+def weigh_views(
+    plan: Plan, sight: Sight, fdr: ArrayLike, judge: Weights | None = None, jit: Jit = jax.jit
+) -> Weighed:
+    known: Any = np.zeros(plan.allowed.shape, bool) if plan.known is None else plan.known
+    told = Told(plan.allowed, known)
+    dtype = sight.test.effect.dtype
+    views, tested = jit(_read, static_argnames="dtype")(sight, told.allowed, plan.design.dtype or dtype)
+    return Weighed(
+        **tested,
+        **jit(_decide, static_argnames="dtype")(judge or packaged_weights(), views, told, fdr, dtype),
     )
 
 
-@jax.jit(static_argnames="dtype")
-def _decide(judge: Weights, sight: Sight, told: Told, fdr: ArrayLike, dtype: Any) -> Weighed:
-    test, allowed = sight.test, told.allowed
-    ruling = jax.tree.map(
-        lambda part: part.astype(test.effect.dtype), rule(judge, stack(sight.views, dtype), told)
-    )
-    odds = log_odds(ruling, told)
-    selected, directed, q = call_edges(jax.lax.stop_gradient(odds), told, fdr)
+def _read(sight: Sight, allowed: Array, dtype: Any) -> tuple[Stacked, dict[str, Array]]:
+    """The judge's input, and the results that need no judge."""
+    test, (weights, lags) = sight.test, _weight_and_lag(sight)
     statistic = jax.lax.stop_gradient(test.effect * test.dof / test.tested)
     p = jnp.where(allowed, jnp.exp(fisher_log_p(statistic, test.tested, test.dof)), 1)
-    weights, lags = _weight_and_lag(sight)
-    return Weighed(
+    tested = {"weights": weights * allowed, "lags": lags * allowed, "p": p, "rows": sight.views["rows"]}
+    return stack(sight.views, dtype), tested
+
+
+def _decide(judge: Weights, views: Stacked, told: Told, fdr: ArrayLike, dtype: Any) -> dict[str, Array]:
+    ruling = jax.tree.map(lambda part: part.astype(dtype), rule(judge, views, told))
+    odds = log_odds(ruling, told)
+    selected, directed, q = call_edges(jax.lax.stop_gradient(odds), told, fdr)
+    return {
         # This is -log(1 - probability), which does not round to ties at either end.
-        jax.nn.softplus(odds.edge),
-        selected,
-        directed,
-        weights * allowed,
-        lags * allowed,
-        p,
-        q,
-        jax.nn.sigmoid(odds.edge),
-        jax.nn.sigmoid(ruling.limits),
-        ruling.novelty,
-        sight.views["rows"],
-    )
+        "scores": jax.nn.softplus(odds.edge),
+        "selected": selected,
+        "directed": directed,
+        "q": q,
+        "probability": jax.nn.sigmoid(odds.edge),
+        "limits": jax.nn.sigmoid(ruling.limits),
+        "novelty": ruling.novelty,
+    }
 
 
 def _weight_and_lag(sight: Sight) -> tuple[Array, Array]:

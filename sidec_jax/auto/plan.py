@@ -101,7 +101,7 @@ class Plan:
     Attributes:
         design: Which sums to take.
         allowed: The edges that may exist, ``[source, target]``.
-        observed: The share of each node's values that were measured, not imputed.
+        observed: The share of each node's values that were measured, not imputed; 0 for padding.
         fitted: How many offset, trend and cycle parameters were fitted to each series; at least 1.
         terms: Each target's rows of ``design.terms.products``, ``(target, slot)``, padded with -1.
         known: The edges that are known to exist, if any.

@@ -1,22 +1,17 @@
 """``auto`` on the host: plan, then run the compiled core."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import partial
 from typing import Any
 
-import jax
 import numpy as np
 
 from sidec_jax.auto import Choices, Weighed, make_plan
-from sidec_jax.auto.evidence import weigh_views
+from sidec_jax.auto.padding import grown
 from sidec_jax.auto.perturbed import views_without_perturbed
-from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.planner import repairs_for, with_repairs
-from sidec_jax.auto.sums import accumulate_continued
-from sidec_jax.auto.views import take_views
+from sidec_jax.auto.programs import Programs
+from sidec_jax.auto.sums import Sums, accumulate_continued
 from sidec_jax.cleaning.repair import Repairs
-from sidec_jax.compiling import compiled
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.decisions import BY_USER, Decision
 from sidec_jax.host.errors import some
@@ -25,8 +20,6 @@ from sidec_jax.methods.contract import Context, Prepared, Traits, WithErrorRate
 from sidec_jax.methods.follow_up import with_effects
 from sidec_jax.methods.verdict import make_verdict
 from sidec_jax.results.evidence import Arrays, Evidence
-
-CHUNK_FRAMES, MOST_SMALL_COLUMNS = 512, 48
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,28 +47,19 @@ class Auto(WithErrorRate, Choices):
         context.report("Choosing a model", None)
         plan, decisions, collinear = make_plan(data.runs, self, context.allowed)
         plan, reach = replace(with_repairs(plan, context.repaired), known=context.known), plan.design.reach
+        programs = Programs(plan, data.frames)
 
-        look, weigh = programs(plan)
+        def sums(data: Trajectories, short: bool = False) -> Sums:
+            return context.moments(accumulate_continued, programs.chunks(data, short), programs.plan.design)
 
         def apply(data: Trajectories) -> Evidence:
             if context.perturbed is None:
-                sight = look(plan, context.moments(accumulate_continued, data.chunks(reach), plan.design))
+                sight = programs.look(sums(data))
             else:
                 patterns, groups = np.unique(context.perturbed, axis=0, return_inverse=True)
-                parts = (
-                    replace(
-                        data,
-                        runs=[data.runs[run] for run in np.flatnonzero(groups == group).tolist()],
-                        times=None,
-                    )
-                    for group in range(len(patterns))
-                )
-                sums = [
-                    context.moments(accumulate_continued, part.chunks(reach, CHUNK_FRAMES), plan.design)
-                    for part in parts
-                ]
-                sight = views_without_perturbed(partial(look, plan), sums, patterns)
-            return as_evidence(jax.device_get(weigh(plan, sight, self.fdr)))
+                parts = [sums(_runs(data, groups == group), short=True) for group in range(len(patterns))]
+                sight = views_without_perturbed(programs.look, parts, grown(patterns, programs.size, 1))
+            return as_evidence(programs.weigh(sight, self.fdr))
 
         def follow_up(evidence: Evidence) -> Evidence:
             return with_effects(evidence, data, context, plan, self.lags is not None, self.fdr, apply)
@@ -97,10 +81,8 @@ class Auto(WithErrorRate, Choices):
         return Prepared(apply, reach, settings, problems, follow_up=follow_up)
 
 
-def programs(plan: Plan) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """``take_views`` and ``weigh_views``, compiled for the host."""
-    small = plan.design.rows.origin.size <= MOST_SMALL_COLUMNS
-    return compiled(take_views, small), compiled(weigh_views, small)
+def _runs(data: Trajectories, chosen: np.ndarray) -> Trajectories:
+    return replace(data, runs=[data.runs[run] for run in np.flatnonzero(chosen).tolist()], times=None)
 
 
 def as_evidence(weighed: Weighed) -> Evidence:

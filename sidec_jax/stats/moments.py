@@ -1,5 +1,6 @@
 """Weighted means and centred sums of products, which merge across chunks, runs and devices."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
@@ -103,6 +104,13 @@ def _merge_one(first: Any, second: Any) -> Any:
         first.mean + share[..., None] * gap,
         first.scatter + second.scatter + between,
     )
+
+
+def merge_all(parts: Iterable[Tree]) -> Tree:
+    return reduce(_compiled_merge, parts)
+
+
+_compiled_merge = jax.jit(merge)
 
 
 @jax.jit

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 from sidec_jax.stats.linalg import inverse, ridge
 
@@ -54,8 +55,16 @@ def given(row_of: RowOf, correlations: Array, floor: Array, columns: Array, spar
     )
 
 
-def forward(row_of: RowOf, sweep: Sweep, floor: Array, candidates: Array, rows: Array, steps: int) -> Sweep:
-    """Fill the last ``steps`` places with the best candidate, while it beats the best that chance offers."""
+def forward(
+    row_of: RowOf,
+    sweep: Sweep,
+    floor: Array,
+    candidates: Array,
+    rows: Array,
+    steps: int,
+    most: ArrayLike = jnp.inf,
+) -> Sweep:
+    """Fill at ``most`` the last ``steps`` places with the best candidate, while it beats chance's best."""
     # The largest of that many null statistics seldom passes this.
     threshold = 2 * jnp.log(candidates.sum() + 1.0) + 1
     first = len(sweep.pivots) - steps
@@ -64,7 +73,7 @@ def forward(row_of: RowOf, sweep: Sweep, floor: Array, candidates: Array, rows: 
         shares = sweep.partial_correlations() ** 2 * candidates
         best = shares.argmax()
         worthy = ((rows - place - 2) * shares[best] > threshold * (1 - shares[best])) & (
-            place - first < rows / ROWS_PER_COLUMN
+            place - first < jnp.minimum(rows / ROWS_PER_COLUMN, most)
         )
         return _take(row_of, sweep, place, jnp.where(worthy, best, -1), floor)
 

@@ -102,7 +102,7 @@ def simulate_brain(key: Array, brain: Brain, trajectories: int, frames: int) -> 
 def balloon(drive: Array, transit: Array, step: Array) -> Array:
     """The BOLD signal under a drive whose first axis is time, in steps of that many seconds."""
 
-    def advance(state: tuple[Array, ...], push: Array) -> tuple[tuple[Array, ...], Array]:
+    def advance(state: tuple, push: Array) -> tuple[tuple, Array]:
         dilation, flow, volume, deoxygenated = state
         dilation += step * (push - DECAY * dilation - FEEDBACK * (flow - 1))
         flow = jnp.maximum(flow + step * dilation, 0.05)

@@ -1,7 +1,6 @@
 """On the host: the judge's examples. Each is a simulated system, seen exactly as ``infer`` would see it."""
 
 import warnings
-from functools import reduce
 from typing import Any, NamedTuple
 
 import jax
@@ -9,6 +8,7 @@ import numpy as np
 
 from sidec_jax.auto.judge.inputs import Stacked, padded, stack
 from sidec_jax.auto.judge.sources import Source
+from sidec_jax.auto.padding import CHUNK_FRAMES
 from sidec_jax.auto.plan import Choices
 from sidec_jax.auto.planner import make_plan, repairs_for, with_repairs
 from sidec_jax.auto.sums import accumulate_continued
@@ -18,9 +18,7 @@ from sidec_jax.cleaning.nodes import census
 from sidec_jax.cleaning.repair import repair
 from sidec_jax.data.loading import load
 from sidec_jax.host.errors import InputError
-from sidec_jax.stats.moments import merge
-
-CHUNK_FRAMES = 512
+from sidec_jax.stats.moments import merge_all
 
 
 class Example(NamedTuple):
@@ -64,12 +62,9 @@ def _views(rng: np.random.Generator, values: np.ndarray) -> Stacked | None:
         return None
     with jax.enable_x64(True):
         chunks = data.chunks(plan.design.reach, CHUNK_FRAMES)
-        sums = reduce(_merge, (accumulate_continued(plan.design, chunk) for chunk in chunks))
+        sums = merge_all(accumulate_continued(plan.design, chunk) for chunk in chunks)
         views = jax.device_get(_stack(take_views(plan, sums).views))
     return views if all(np.isfinite(part).all() for part in views) else None
-
-
-_merge = jax.jit(merge)
 
 
 @jax.jit

@@ -38,6 +38,11 @@ class Stacked(NamedTuple):
     whole: Array
     present: Array
 
+    @property
+    def real(self) -> Array:
+        """Which nodes are not padding."""
+        return self.nodes[:, OF_NODES.index("observed")] > 0
+
     def without(self, absent: Array) -> "Stacked":
         pairs, nodes, whole = jnp.split(~absent, [len(OF_PAIRS), len(OF_PAIRS) + len(OF_NODES)])
         return Stacked(self.pairs * pairs, self.nodes * nodes, self.whole * whole, self.present & ~absent)
@@ -72,13 +77,17 @@ def stack(views: Views, dtype: DTypeLike) -> Stacked:
             [jnp.broadcast_to(views.get(name, 0), shape).astype(dtype) for name in names], axis=-1
         )
 
-    pairs = stacked(OF_PAIRS[: last + 1], (nodes, nodes)) * ~jnp.eye(nodes, dtype=bool)[..., None]
+    pairs = stacked(OF_PAIRS[: last + 1], (nodes, nodes)) * real_pairs(views["observed"] > 0)[..., None]
     present = jnp.array([name in views for name in NAMES])
     return Stacked(pairs, stacked(OF_NODES, (nodes,)), stacked(OF_THE_WHOLE, ()), present)
 
 
+def real_pairs(real: Array) -> Array:
+    return real[:, None] & real & ~jnp.eye(len(real), dtype=bool)
+
+
 def summarise(views: Stacked) -> Summary:
-    nodes, rows = len(views.pairs), views.whole[0]
+    nodes, rows = views.real.sum(dtype=views.whole.dtype), views.whole[0]
     noise, size = jax.lax.rsqrt(rows), _size(views.pairs[..., :SIGNED])
 
     def logged(sizes: Array) -> Array:
@@ -88,10 +97,14 @@ def summarise(views: Stacked) -> Summary:
     typical = padded(jnp.log1p(size / noise).sum(axis=(0, 1)), SIGNED) / (nodes * (nodes - 1))
     outgoing = jnp.sqrt(jnp.sum(size**2, axis=1) / (nodes - 1) + 1e-12)
     relative = [logged(each) - typical for each in (strongest, size.max(axis=1), outgoing)]
-    sizes = jnp.log(
-        jnp.stack([jnp.minimum(rows, MOST_ROWS), jnp.asarray(min(nodes, MOST_NODES), rows.dtype)])
-    )
-    whole = [sizes, views.whole[1:], typical, views.nodes.mean(axis=0), views.present[np.array(TELLTALES)]]
+    sizes = jnp.log(jnp.stack([jnp.minimum(rows, MOST_ROWS), jnp.minimum(nodes, MOST_NODES)]))
+    whole = [
+        sizes,
+        views.whole[1:],
+        typical,
+        views.nodes.mean(axis=0, where=views.real[:, None]),
+        views.present[np.array(TELLTALES)],
+    ]
     signed = views.whole[OF_THE_WHOLE.index("features")] == 0
     return Summary(
         noise, signed, padded(strongest, SIGNED), jnp.hstack([views.nodes, *relative]), jnp.hstack(whole)

@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from sidec_jax.auto.judge.inputs import real_pairs
+
 LIMITS = ("common driver", "slow sampling", "noisy sensors")
 # The relations whose paths of two steps a pair can see.
 RELATIONS = 6
@@ -28,9 +30,9 @@ class Surroundings(nn.Module):
     """One revision of ``(source, target, width)`` vectors. Nothing depends on the order of the nodes."""
 
     @nn.compact
-    def __call__(self, pairs: Array) -> Array:
-        nodes, _, width = pairs.shape
-        others, state = ~jnp.eye(nodes, dtype=bool)[..., None], _normalised(pairs)
+    def __call__(self, pairs: Array, real: Array) -> Array:
+        nodes, width = real.sum(dtype=pairs.dtype), pairs.shape[-1]
+        others, state = real_pairs(real)[..., None], _normalised(pairs)
         gates = nn.sigmoid(nn.Dense(RELATIONS + 1)(state) - 2.5) * others
         links, attention = jnp.moveaxis(gates[..., :-1], -1, 0), gates[..., -1:]
 
@@ -46,7 +48,7 @@ class Surroundings(nn.Module):
 
         own, reverse = jnp.split(Linear(2 * width)(state), 2, axis=-1)
         mixed = own + reverse.swapaxes(0, 1) + Small(width)(3 * triangles / (0.5 + triangles))
-        mixed += as_source[:, None] + as_target + Small(width)(ends.mean(axis=0))
+        mixed += as_source[:, None] + as_target + Small(width)(ends.mean(axis=0, where=real[:, None]))
         return pairs + Small(width)(_activation(mixed))
 
 
@@ -67,12 +69,12 @@ class Judge(nn.Module):
         self.first_ruling, self.last_ruling = Small(2), Small(2)
         self.diagnosis = nn.Sequential([nn.Dense(self.width), _activation, Small(len(LIMITS))])
 
-    def __call__(self, pairs: Array, nodes: Array, whole: Array) -> tuple[Array, Array, Array]:
+    def __call__(self, pairs: Array, nodes: Array, whole: Array, real: Array) -> tuple[Array, Array, Array]:
         """The logits with the surroundings and without them, and those of ``LIMITS``."""
         own, reverse = jnp.split(self.of_pair(pairs), 2, axis=-1)
         state = first = self._start(own + reverse.swapaxes(0, 1), nodes, nodes, whole)
         for layer in self.layers:
-            state = layer(state)
+            state = layer(state, real)
         return self.last_ruling(state), self.first_ruling(first), self.limits(whole)
 
     def alone(self, pairs: Array, reverses: Array, sources: Array, targets: Array, whole: Array) -> Array:

@@ -55,12 +55,14 @@ class Ruling(NamedTuple):
     Attributes:
         one_way: Of an edge from source to target, and none back.
         both_ways: Of edges in both directions. Symmetric.
+        chance: Of an edge between a random pair.
         limits: Not against no edge: the logits of ``LIMITS``.
         novelty: How far each entry of ``SUMMARISED`` lies outside what training saw, in deviations.
     """
 
     one_way: Array
     both_ways: Array
+    chance: Array
     limits: Array
     novelty: Array
 
@@ -73,12 +75,13 @@ def packaged_weights() -> Weights:
 
 def network_inputs(
     weights: Weights, views: Stacked, summary: Summary, told: Told
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, Array, Array, Array]:
     pairs = pair_inputs(views.pairs, summary.strongest, summary)
     return (
         _with_knowledge(weights.scaled("pairs", pairs), told.inputs()),
         weights.scaled("nodes", summary.nodes),
         weights.scaled("whole", summary.whole),
+        views.real,
     )
 
 
@@ -86,24 +89,21 @@ def _with_knowledge(inputs: Array, told: Array) -> Array:
     return jnp.concatenate([inputs, TOLD_SCALE * told.astype(inputs.dtype)], axis=-1)
 
 
-def as_odds(logits: Array) -> tuple[Array, Array]:
+def as_odds(logits: Array, nodes: Array | int) -> tuple[Array, Array]:
     """``one_way`` and ``both_ways``. Nodes have about as many edges in a large graph, so a pair has fewer.
 
     Misleading pairs thin out just as edges do. So nodes beyond the judge's experience add only pairs that
     look unrelated, and lower only the odds of the doubtful.
     """
-    known, further = (
-        np.log(min(len(logits), MOST_NODES)).item(),
-        np.log(max(1, len(logits) / MOST_NODES)).item(),
-    )
+    known = jnp.log(jnp.minimum(nodes, MOST_NODES))
     odds = jnp.stack([logits[..., 0], (logits[..., 1] + logits[..., 1].T) / 2]) - known
-    one_way, both_ways = odds - further * jax.nn.sigmoid(-odds) if further else odds
+    one_way, both_ways = odds - (jnp.log(nodes) - known) * jax.nn.sigmoid(-odds)
     return one_way, both_ways
 
 
 @jax.default_matmul_precision("highest")
 def rule(weights: Weights, views: Stacked, told: Told) -> Ruling:
-    summary = summarise(views)
+    summary, nodes = summarise(views), views.real.sum(dtype=views.whole.dtype)
     if len(views.pairs) <= MOST_NODES_AT_ONCE:
         logits = Judge().apply(weights.params, *network_inputs(weights, views, summary, told))[0]
     else:
@@ -116,7 +116,10 @@ def rule(weights: Weights, views: Stacked, told: Told) -> Ruling:
         / weights.spread["whole"][: len(SUMMARISED)]
     )
     return Ruling(
-        *as_odds(logits), limits, excess * views.present[np.array(list(map(NAMES.index, SUMMARISED)))]
+        *as_odds(logits, nodes),
+        -jnp.log(nodes),
+        limits,
+        excess * views.present[np.array(list(map(NAMES.index, SUMMARISED)))],
     )
 
 

@@ -112,12 +112,12 @@ def world_loss(weights: Weights, key: Array, example: Example) -> Array:
     hidden = jax.random.bernoulli(hiding_key, np.array(list(HIDDEN.values()), np.float32))
     absent = (hidden[:, None] & np.array([np.isin(NAMES, GROUPS[group]) for group in HIDDEN])).any(axis=0)
     views = _single(example.views).without(absent)
-    pairs, nodes, whole = network_inputs(weights, views, summarise(views), told)
+    pairs, nodes, whole, real = network_inputs(weights, views, summarise(views), told)
     kept = jax.random.bernoulli(dropout_key, 1 - INPUT_DROPOUT, pairs.shape[-1:]) / (1 - INPUT_DROPOUT)
     kept = kept.at[-2:].set(1)
     nodes += JITTER * jax.random.normal(node_key, nodes.shape, nodes.dtype)
     whole += JITTER * jax.random.normal(whole_key, whole.shape, whole.dtype)
-    outputs: Any = Judge().apply(weights.params, pairs * kept, nodes, whole)
+    outputs: Any = Judge().apply(weights.params, pairs * kept, nodes, whole, real)
     diagnosis = optax.sigmoid_binary_cross_entropy(outputs[2], example.limits).sum()
     return (
         _surprise(outputs[0], example.graph, told)
@@ -128,7 +128,7 @@ def world_loss(weights: Weights, key: Array, example: Example) -> Array:
 
 def _surprise(logits: Array, graph: Array, told: Told) -> Array:
     """The cross-entropy over a pair's four states: no edge, one way, the other, and both."""
-    states = jax.nn.log_softmax(jnp.stack(pair_states(*as_odds(logits), told)), axis=0)
+    states = jax.nn.log_softmax(jnp.stack(pair_states(*as_odds(logits, len(graph)), told)), axis=0)
     true = jax.nn.one_hot(graph + 2 * graph.T, 4, axis=0, dtype=states.dtype)
     return -jnp.triu(jnp.sum(true * states, axis=0), 1).sum() / (len(graph) + 4)
 

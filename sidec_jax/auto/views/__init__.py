@@ -6,6 +6,7 @@ patterns than an edge does.
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -14,6 +15,7 @@ from sidec_jax.auto.sums import Sums
 from sidec_jax.auto.views import conditional, delays, linear, surprises
 from sidec_jax.auto.views.conditional import Test
 from sidec_jax.auto.views.names import GROUPS, Views
+from sidec_jax.compiling import Jit
 
 
 class Sight(NamedTuple):
@@ -24,21 +26,23 @@ class Sight(NamedTuple):
     delays: tuple[Array, Array] | None
 
 
-def take_views(plan: Plan, sums: Sums) -> Sight:
-    """Every view that the plan and the sums allow. Each part is compiled on its own."""
+def take_views(plan: Plan, sums: Sums, jit: Jit = jax.jit) -> Sight:
+    """Every view that the plan and the sums allow. Each part is compiled on its own, for plans to share."""
     lens, allowed = plan.design, jnp.asarray(plan.allowed)
     context = allowed, plan.observed, plan.fitted, plan.dense
-    test, views = conditional.linear_test(lens.rows, sums.moments, *context)
+    test, views = jit(conditional.linear_test, static_argnames="dense")(lens.rows, sums.moments, *context)
     longest = None
     if lens.terms is not None:
-        test, of_terms = conditional.test_with_terms(lens.terms, sums.terms, plan.terms, test, *context)
+        test, of_terms = jit(conditional.test_with_terms, static_argnames="dense")(
+            lens.terms, sums.terms, plan.terms, test, *context
+        )
         views |= of_terms
     if plan.broad:
-        views |= linear.linear_views(lens.rows, sums.moments, allowed)
+        views |= jit(linear.linear_views)(lens.rows, sums.moments, allowed, plan.observed)
     if sums.surprises is not None and lens.whitening is not None:
-        views |= surprises.surprise_views(sums.surprises, len(allowed))
+        views |= jit(surprises.surprise_views)(sums.surprises, plan.observed)
         if lens.delays:
-            of_delays, longest = delays.delay_views(
+            of_delays, longest = jit(delays.delay_views)(
                 sums.surprises, allowed, lens.whitening.scale, lens.rows.lags
             )
             views |= of_delays

@@ -39,7 +39,6 @@ class Test(NamedTuple):
         return self.sign * as_correlation(self.effect)
 
 
-@jax.jit(static_argnames="dense")
 @jax.default_matmul_precision("highest")
 def linear_test(
     design: Design, moments: Moments, allowed: Array, observed: Array, fitted: Array, dense: bool
@@ -64,7 +63,6 @@ def linear_test(
     }
 
 
-@jax.jit(static_argnames="dense")
 @jax.default_matmul_precision("highest")
 def test_with_terms(
     design: Design,
@@ -111,7 +109,9 @@ def _test(
     noise = jnp.abs(jnp.diagonal(regression.residual, axis1=1, axis2=2)[:, -features:]) + floor
     single = (regression.single[..., -features:] / jnp.sqrt(noise)[:, None, None]).reshape(nodes, nodes, -1)
     best = jnp.abs(single).argmax(axis=2)
-    given = (regression.member.sum(axis=1) + ~regression.member.T) * size + (terms >= 0).sum(axis=1)
+    given = (regression.member.sum(axis=1, where=observed > 0) + ~regression.member.T) * size + (
+        terms >= 0
+    ).sum(axis=1)
     # An imputed target has no residual, so its rows neither count nor dilute the noise.
     test = Test(
         effect=block.block_effects(regression, floor, owners) * observed,

@@ -15,7 +15,6 @@ from sidec_jax.stats.linalg import safe_sqrt
 STEPS = 6
 
 
-@jax.jit
 @jax.default_matmul_precision("highest")
 def delay_views(
     sums: Surprises, allowed: Array, signs: Array, tested: int

@@ -16,11 +16,10 @@ from sidec_jax.stats.moments import Moments, positive_or_one
 SPARSE_STEPS = 8
 
 
-@jax.jit
 @jax.default_matmul_precision("highest")
-def linear_views(design: Design, moments: Moments, allowed: Array) -> Views:
-    nodes, features = design.origin.shape
-    columns, size = nodes * features, design.lags * features
+def linear_views(design: Design, moments: Moments, allowed: Array, observed: Array) -> Views:
+    (nodes, features), real = design.origin.shape, observed > 0
+    columns, size = real.sum(dtype=moments.weight.dtype) * features, design.lags * features
     width, rows = nodes * size, jnp.maximum(moments.weight, 4)
     latest = (jnp.arange(nodes)[:, None] * size + jnp.arange(features)).ravel()
     correlation, floor = _of_levels(design, moments, latest)
@@ -33,13 +32,13 @@ def linear_views(design: Design, moments: Moments, allowed: Array) -> Views:
     own_residual, own_slopes = _given_own_past(past, cross, present, nodes)
     own_residual += jnp.diag(floor)
     # A ridge near the ratio of columns to rows steadies a dense fit, and vanishes with enough rows.
-    penalty = 2 / rows * jnp.exp(jnp.log(jnp.abs(jnp.diag(own_residual))).mean())
+    penalty = 2 / rows * jnp.exp(jnp.log(jnp.abs(jnp.diag(own_residual))).mean(where=real.repeat(features)))
     before, across = past[jnp.ix_(latest, latest)], cross[latest]
-    dense_fit = partial(_dense, floor=floor, rows=rows, nodes=nodes)
+    dense_fit = partial(_dense, floor=floor, shrinkage=columns / rows + 1e-4, nodes=nodes)
     one_lag = jax.vmap(partial(dense_fit, penalty=columns * penalty))(
         jnp.stack([before, present]), jnp.stack([across, across.T]), jnp.stack([present, before])
     )[0]["dense first lag"]
-    dense, same_step_share = dense_fit(past, cross, present, penalty=width * penalty)
+    dense, same_step_share = dense_fit(past, cross, present, penalty=design.lags * columns * penalty)
     # With time reversed: the source's present against the target's last value, given the target's present.
     memory = jnp.diag(across)
     left = jnp.maximum(1 - present**2, 1e-6) * (jnp.abs(1 - memory**2) + floor)
@@ -64,7 +63,7 @@ def linear_views(design: Design, moments: Moments, allowed: Array) -> Views:
         | {name: per_node(view, nodes) for name, view in of_nodes.items()}
         | {"dense one lag": one_lag[0], "dense one lag, reversed": one_lag[1]}
         | dense
-        | _stepwise(correlation, floor, allowed, rows, size)
+        | _stepwise(correlation, floor, allowed, rows, size, 2 * (columns - features))
     )
 
 
@@ -98,7 +97,7 @@ def _partial(covariance: Array, shrinkage: Array) -> Array:
 
 
 def _dense(
-    past: Array, cross: Array, present: Array, floor: Array, penalty: Array, rows: Array, nodes: int
+    past: Array, cross: Array, present: Array, floor: Array, penalty: Array, shrinkage: Array, nodes: int
 ) -> tuple[Views, Array]:
     """Given every past; and given the others' present too, which stands in for hidden drivers.
 
@@ -109,7 +108,6 @@ def _dense(
     slopes = precision @ cross
     residual = present - cross.T @ slopes + jnp.diag(floor)
     noise = jnp.maximum(jnp.diag(residual), floor)
-    shrinkage = len(present) / rows + 1e-4
     together = inverse(regular_correlation(residual) + shrinkage * jnp.eye(len(present)))
     variance = inverse(jnp.einsum("iaib->iab", precision.reshape(nodes, size, nodes, size)))
     spread = jnp.diag(precision).reshape(nodes, size, 1)[:, :features]
@@ -129,18 +127,17 @@ def _dense(
     return views, -jnp.log(jnp.diag(together) * (1 + shrinkage))
 
 
-def _stepwise(correlation: Array, floor: Array, allowed: Array, rows: Array, size: int) -> Views:
+def _stepwise(correlation: Array, floor: Array, allowed: Array, rows: Array, size: int, most: Array) -> Views:
     """Given the target's own past; and given what forward selection adds, without and with the present."""
     nodes, columns = len(allowed), len(floor)
     features, width = columns // nodes, nodes * size
-    steps = min(SPARSE_STEPS, 2 * (nodes - 1) * features)
 
     def row_of(pivot: Array) -> Array:
         return correlation[pivot]
 
     def views(column: Array) -> tuple[Array, Array]:
         target, correlations, least = column // features, correlation[width + column], floor[column]
-        own = stepwise.given(row_of, correlations, least, target * size + jnp.arange(size), steps)
+        own = stepwise.given(row_of, correlations, least, target * size + jnp.arange(size), SPARSE_STEPS)
         earlier, now = (
             allowed[:, target].repeat(size),
             (allowed[:, target] | allowed[target]).repeat(features),
@@ -149,12 +146,12 @@ def _stepwise(correlation: Array, floor: Array, allowed: Array, rows: Array, siz
         def sparse(with_present: Array) -> Array:
             candidates = jnp.concatenate([earlier, now & with_present])
             return stepwise.given_the_others(
-                stepwise.forward(row_of, own, least, candidates, rows, steps), correlations
+                stepwise.forward(row_of, own, least, candidates, rows, SPARSE_STEPS, most), correlations
             )
 
         return own.partial_correlations(), jax.vmap(sparse)(jnp.array([False, True]))
 
-    pairwise, sparse = stepwise.for_each_target(views, columns, 2 * (size + steps) * len(correlation))
+    pairwise, sparse = stepwise.for_each_target(views, columns, 2 * (size + SPARSE_STEPS) * len(correlation))
     pairwise, sparse = pairwise.T[:width], sparse.transpose(1, 2, 0)
     of_columns = {
         "pairwise first lag": pairwise.reshape(nodes, size, -1)[:, :features].reshape(columns, columns),

@@ -22,8 +22,8 @@ def _centred(sums: Surprises) -> Array:
     return sums.cross - sums.counts[:, None, None] * jnp.outer(mean, mean)
 
 
-@jax.jit(static_argnames="nodes")
-def surprise_views(sums: Surprises, nodes: int) -> Views:
+def surprise_views(sums: Surprises, observed: Array) -> Views:
+    nodes, measured = len(observed), (observed > 0).repeat(len(sums.total) // len(observed))
     rows, near = positive_or_one(sums.counts[0]), len(sums.cross_energy)
     plain = cross_correlations(sums)[:near]
 
@@ -51,7 +51,7 @@ def surprise_views(sums: Surprises, nodes: int) -> Views:
     excess = jnp.log(rows * sums.cross_energy[1] / jnp.outer(energy, energy) + 0.1)
     return views | {
         "unchanged": per_node(sums.unchanged / rows, nodes),
-        "shared volatility": excess.mean(where=others),
+        "shared volatility": excess.mean(where=others & measured & measured[:, None]),
     }
 
 
