@@ -45,7 +45,7 @@ class Series(NamedTuple):
 
     def columns(self, rows: np.ndarray, nodes: np.ndarray, lags: np.ndarray) -> np.ndarray:
         """``(column, row)``."""
-        return self.values[nodes[:, None], rows - lags[:, None]]
+        return self.values.take((nodes * self.values.shape[1] - lags)[:, None] + rows)
 
 
 def lay_out(

@@ -11,9 +11,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from sidec_jax.stats.batches import for_each_target
 from sidec_jax.stats.linalg import inverse, ridge, whitener, without_diagonal
-
-ELEMENTS_PER_BATCH = 2**23
 
 
 class Regression(NamedTuple):
@@ -63,8 +62,8 @@ def sparse_regression(correlation: Array, outputs: Array, block: int, sets: Arra
     columns = jnp.arange(width).reshape(nodes, block)
     marginal = correlation[columns[:, :, None], columns[:, None]]
 
-    def regress(target: tuple[Array, Array]) -> Regression:
-        output, members = target
+    def regress(target: Array) -> Regression:
+        output, members = outputs[target], sets[target]
         given, used = columns[members].ravel(), jnp.repeat(members >= 0, block)
         rows = correlation[given] * used[:, None]
         identity = jnp.eye(given.size, dtype=correlation.dtype)
@@ -88,13 +87,7 @@ def sparse_regression(correlation: Array, outputs: Array, block: int, sets: Arra
             _per_column(partial, variance),
         )
 
-    batch = max(1, ELEMENTS_PER_BATCH // (sets.shape[1] * block * len(correlation)))
-    # Equal batches compile once; a remainder would compile a second copy.
-    batches = -(-nodes // batch)
-    batch = -(-nodes // batches)
-    order = jnp.arange(batches * batch) % nodes
-    result = jax.lax.map(regress, (outputs[order], sets[order]), batch_size=batch)
-    return jax.tree.map(lambda part: part[:nodes], result)
+    return for_each_target(regress, nodes, sets.shape[1] * block * len(correlation))
 
 
 @jax.default_matmul_precision("highest")

@@ -70,8 +70,9 @@ def design_rows(design: Design, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
 
 
 def product_terms(latest: AnyArray, products: AnyArray) -> AnyArray:
-    first, second = (latest.clip(-FACTOR_LIMIT, FACTOR_LIMIT).take(factors, axis=1) for factors in products.T)
-    return first * second
+    # Whole rows are gathered far faster than columns.
+    columns = latest.clip(-FACTOR_LIMIT, FACTOR_LIMIT).T.copy()
+    return (columns.take(products[:, 0], axis=0) * columns.take(products[:, 1], axis=0)).T
 
 
 def row_weights(weighting: Weighting, chunk: AnyArray, lags: int) -> AnyArray:

@@ -106,11 +106,3 @@ def _take(row_of: RowOf, sweep: Sweep, place: Array, pivot: Array, floor: Array)
         sweep.covariance - reached * row,
         jnp.maximum(sweep.residual - reached**2, floor + ridge(row)),
     )
-
-
-def for_each_target(function: Callable[[Array], tuple], targets: int, elements: int) -> tuple:
-    """``vmap`` over the targets, in equal batches that bound the memory. One target holds ``elements``."""
-    batches = -(-targets // max(1, 2**22 // elements))
-    order = (jnp.arange(batches * -(-targets // batches)) % targets).reshape(batches, -1)
-    results = jax.lax.map(jax.vmap(function), order)
-    return jax.tree.map(lambda part: part.reshape(-1, *part.shape[2:])[:targets], results)

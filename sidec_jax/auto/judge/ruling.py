@@ -20,7 +20,7 @@ from sidec_jax.auto.judge.inputs import (
 )
 from sidec_jax.auto.judge.network import Judge
 from sidec_jax.auto.knowledge import Told
-from sidec_jax.stats.stepwise import for_each_target
+from sidec_jax.stats.batches import for_each_target
 from sidec_jax.training.stages import unflatten
 
 WEIGHTS = Path(__file__).with_name("weights.npz")

@@ -10,6 +10,7 @@ from sidec_jax.auto.views.blocks import as_correlation
 from sidec_jax.auto.views.names import Views
 from sidec_jax.stats import block_regression as block
 from sidec_jax.stats import stepwise
+from sidec_jax.stats.batches import for_each_target
 from sidec_jax.stats.design import Design, level_and_increment_variance, residual_floor
 from sidec_jax.stats.linalg import regular_correlation
 from sidec_jax.stats.moments import Moments, positive_or_one
@@ -145,7 +146,7 @@ def _conditioning_sets(correlation: Array, floor: Array, allowed: Array, rows: A
             // size,
         )
 
-    (owners,) = stepwise.for_each_target(select, floor.size, (size + steps) * width)
+    (owners,) = for_each_target(select, floor.size, (size + steps) * width)
     owners = owners.reshape(nodes, features, steps).mT.reshape(nodes, -1)
     repeated = jnp.tril(owners[:, :, None] == owners[:, None], -1).any(axis=2) | (owners < 0)
     first = jnp.argsort(repeated, axis=1, stable=True)[:, : min(MOST_GIVEN, nodes - 1)]

@@ -9,6 +9,7 @@ from sidec_jax.auto.views.blocks import combined, per_node, strongest
 from sidec_jax.auto.views.names import Views
 from sidec_jax.auto.views.surprises import cross_correlations
 from sidec_jax.stats import stepwise
+from sidec_jax.stats.batches import for_each_target
 from sidec_jax.stats.design import INCREMENT_FLOOR
 from sidec_jax.stats.linalg import safe_sqrt
 
@@ -28,13 +29,14 @@ def delay_views(
     # Two delayed columns correlate as they do at the difference of their delays, so no lagged rows are
     # needed.
     by_difference = jnp.concatenate([cross[::-1], cross[1:].mT]).swapaxes(0, 1)
+    by_target = cross[1:].reshape(-1, columns).T
 
     def row_of(pivot: Array) -> Array:
-        row = by_difference[pivot % columns]
-        return jax.lax.dynamic_slice_in_dim(row, lags - pivot // columns, lags).ravel()
+        start = pivot % columns, lags - pivot // columns, 0 * pivot
+        return jax.lax.dynamic_slice(by_difference, start, (1, lags, columns)).ravel()
 
     def conditional(column: Array) -> tuple[Array, Array]:
-        correlations, floor = cross[1:, :, column].ravel(), jnp.asarray(INCREMENT_FLOOR, cross.dtype)
+        correlations, floor = by_target[column], jnp.asarray(INCREMENT_FLOOR, cross.dtype)
         target = column // (columns // nodes)
         candidates = jnp.tile(allowed[:, target].at[target].set(True).repeat(columns // nodes), lags)
         start = stepwise.given(row_of, correlations, floor, jnp.zeros(0, int), STEPS)
@@ -42,7 +44,7 @@ def delay_views(
         partial = stepwise.given_the_others(sweep, correlations).reshape(lags, columns)
         return strongest(partial), jnp.abs(partial).reshape(lags, nodes, -1).max(axis=2)
 
-    sparse, sizes = stepwise.for_each_target(conditional, columns, (STEPS + 2) * lags * columns)
+    sparse, sizes = for_each_target(conditional, columns, (STEPS + 2) * lags * columns)
     delay = 1 + sizes.reshape(nodes, -1, lags, nodes).max(axis=1).argmax(axis=1).T
     breadth = safe_sqrt(jnp.mean(cross[1:] ** 2, axis=0))
     of_columns = {

@@ -9,6 +9,7 @@ from jax import Array
 from sidec_jax.auto.views.blocks import as_correlation, combined, per_node
 from sidec_jax.auto.views.names import Views
 from sidec_jax.stats import stepwise
+from sidec_jax.stats.batches import for_each_target
 from sidec_jax.stats.design import Design, residual_floor
 from sidec_jax.stats.linalg import inverse, regular_correlation, ridge, safe_sqrt
 from sidec_jax.stats.moments import Moments, positive_or_one
@@ -151,7 +152,7 @@ def _stepwise(correlation: Array, floor: Array, allowed: Array, rows: Array, siz
 
         return own.partial_correlations(), jax.vmap(sparse)(jnp.array([False, True]))
 
-    pairwise, sparse = stepwise.for_each_target(views, columns, 2 * (size + SPARSE_STEPS) * len(correlation))
+    pairwise, sparse = for_each_target(views, columns, 2 * (size + SPARSE_STEPS) * len(correlation))
     pairwise, sparse = pairwise.T[:width], sparse.transpose(1, 2, 0)
     of_columns = {
         "pairwise first lag": pairwise.reshape(nodes, size, -1)[:, :features].reshape(columns, columns),
