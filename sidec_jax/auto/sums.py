@@ -9,6 +9,7 @@ from jax import Array
 from jax.typing import DTypeLike
 
 from sidec_jax.auto.plan import Lens, Whitening
+from sidec_jax.stats.batches import one_at_a_time
 from sidec_jax.stats.design import AnyArray, Design, design_rows
 from sidec_jax.stats.lagged import lagged
 from sidec_jax.stats.moments import Moments, row_moments
@@ -92,6 +93,7 @@ def accumulate_continued(design: Lens, chunk: AnyArray) -> Sums:
 
 
 @jax.jit
+@one_at_a_time
 def _moments(design: Design, chunk: Array) -> Moments:
     return row_moments(*design_rows(design, chunk))
 

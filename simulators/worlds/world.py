@@ -16,7 +16,8 @@ from simulators.worlds.sensors import Sensors, draw_sensors, observe
 
 __all__ = ["KINDS", "World", "draw_world", "simulate_world"]
 
-# How often each of KINDS is drawn. Short runs are what gene experiments have, and rivers and scans do not.
+# How often each of KINDS is drawn; the last two only by name.
+# Short runs are what gene experiments have, and rivers and scans do not.
 LONG_RUN_WEIGHTS, SHORT_RUN_WEIGHTS = (
     (0.35, 0.2, 0.02, 0.2, 0.11, 0.12, 0, 0),
     (0.18, 0.2, 0.57, 0.03, 0, 0.02, 0, 0),

@@ -22,7 +22,7 @@ def test_worlds_run_under_vmap_and_their_order_says_nothing(batch):
     assert (
         values.shape == (300, 2, 200, 6, 1) and not np.isinf(values).any() and np.isnan(values).mean() < 0.02
     )
-    assert set(world.kind) == set(range(len(worlds.KINDS))) and not np.einsum("wii->wi", world.graph).any()
+    assert set(world.kind) == set(range(6)) and not np.einsum("wii->wi", world.graph).any()
     assert stats.binomtest(int(np.triu(world.graph).sum()), int(world.graph.sum())).pvalue > 0.001
 
 
@@ -52,3 +52,13 @@ def test_thespectral_radius_is_numpy_s(rng):
         np.abs(np.linalg.eigvals(matrix)).max(), rel=0.03
     )
     assert dynamics.spectral_radius(np.triu(matrix, 1)) == 0
+
+
+def test_flows_act_within_a_step_and_fields_mostly_both_ways():
+    keys, draw = (
+        jax.random.split(jax.random.key(0), 100),
+        jax.jit(jax.vmap(worlds.draw_world, (0, None, None, None)), static_argnums=(1, 2, 3)),
+    )
+    flows, fields = (jax.device_get(draw(keys, 6, 200, kind)) for kind in ("flow", "field"))
+    assert np.mean(flows.dynamics.at_once[flows.graph] != 0) > 0.8
+    assert np.mean(fields.graph.mT[fields.graph]) > 0.8

@@ -1,4 +1,4 @@
-"""On the host: the systems that the judge is trained on, and the share of each."""
+"""On the host: the systems that the judge is trained on, and how many of each."""
 
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
@@ -20,13 +20,11 @@ System = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Source(NamedTuple):
-    """Draws systems of at most this size. ``share`` is its part of all examples, each of which counts
-    ``repeats`` times.
-    """
+    """Draws this many ``examples`` of at most this size. Each counts ``repeats`` times."""
 
     draw: Callable[[np.random.Generator, Size], Iterator[System]]
     size: Size
-    share: float
+    examples: int
     repeats: int = 1
 
 
@@ -101,20 +99,8 @@ def panel(rng: np.random.Generator, size: Size) -> worlds.World:
     return world._replace(sensors=world.sensors._replace(run_offsets=offsets.astype(np.float32)))
 
 
-def hidden_timing(rng: np.random.Generator, size: Size) -> worlds.World:
-    """Imaging in which influence is far quicker than the sensors, whose own delays then mislead."""
-    while True:
-        world = jax.device_get(_draw_world(_key(rng), size.nodes, size.frames, "imaging"))
-        if (world.dynamics.at_once != np.eye(size.nodes)).any():
-            break
-    sensors, inputs = world.sensors, world.inputs
-    slowness, loudness, noise = np.exp(
-        rng.uniform(0, [[0.3], [0.4], [0.5]]) * rng.normal(size=(3, size.nodes))
-    ).astype(np.float32)
-    sensors = sensors._replace(
-        sluggishness=sensors.sluggishness ** (1 / slowness), noise=sensors.noise * noise
-    )
-    return world._replace(sensors=sensors, inputs=inputs._replace(amplitude=inputs.amplitude * loudness))
+def of_kind(kind: str, rng: np.random.Generator, size: Size) -> worlds.World:
+    return _draw_world(_key(rng), size.nodes, size.frames, kind)
 
 
 def awkward(
@@ -214,71 +200,64 @@ def boolean_genes(rng: np.random.Generator, size: Size) -> Iterator[System]:
         )
 
 
+def _sizes(
+    draw: Callable[..., Iterator[System]], shape: tuple[int, int], by_nodes: dict[int, int], repeats: int = 1
+) -> list[Source]:
+    """``shape`` is the runs and their frames, and ``by_nodes`` has the examples for each number of nodes."""
+    return [Source(draw, Size(nodes, *shape), count, repeats) for nodes, count in by_nodes.items()]
+
+
+def _from(draw: Callable[..., worlds.World]) -> Callable[..., Iterator[System]]:
+    return partial(awkward, draw=draw)
+
+
+def _named(name: str) -> Callable[..., Iterator[System]]:
+    return partial(catalogued, name)
+
+
 # Few distinct numbers of nodes keep compilation short.
 SOURCES = [
     *(
-        Source(awkward, Size(nodes, trajectories, frames), of_nodes * of_shape)
-        for nodes, of_nodes in {2: 9, 3: 11, 5: 21, 8: 20, 12: 16, 20: 7.5, 36: 3}.items()
-        for (trajectories, frames), of_shape in {
-            (1, 400): 0.36,
-            (1, 2400): 0.36,
-            (12, 160): 0.11,
-            (40, 30): 0.17,
-        }.items()
+        Source(awkward, Size(nodes, *shape), round(count * share))
+        for nodes, count in {2: 7000, 3: 8600, 5: 16_500, 8: 15_700, 12: 12_500, 20: 5900, 36: 2400}.items()
+        for shape, share in {(1, 400): 0.36, (1, 2400): 0.36, (12, 160): 0.11, (40, 30): 0.17}.items()
     ),
-    Source(awkward, Size(100, 30, 30), 0.6),
-    Source(awkward, Size(100, 1, 1500), 0.35),
-    *(Source(awkward, Size(nodes, 800, 6), 0.6) for nodes in (3, 8)),
+    *_sizes(awkward, (30, 30), {100: 470}),
+    *_sizes(awkward, (1, 1500), {100: 270}),
+    *_sizes(awkward, (800, 6), {3: 470, 8: 470}),
+    *_sizes(awkward, (2, 30), {5: 780, 8: 780}),
+    *_sizes(awkward, (1, 60_000), {5: 390}),
+    *_sizes(awkward, (1, 15_000), {12: 310}),
     *(
-        Source(awkward, Size(nodes, 1, frames), share)
-        for nodes, frames, share in [(5, 60_000, 0.5), (12, 15_000, 0.4)]
+        Source(partial(with_features, features), Size(5, 1, 2400), count)
+        for features, count in {2: 470, 4: 470, 10: 120, 30: 120}.items()
     ),
-    *(Source(partial(with_features, features), Size(5, 1, 2400), 0.6) for features in (2, 4)),
-    Source(partial(with_features, 4), Size(12, 12, 160), 0.4),
-    *(Source(partial(with_features, features), Size(5, 1, 2400), 0.15) for features in (10, 30)),
-    *(Source(awkward, Size(nodes, 2, 30), 1.0) for nodes in (5, 8)),
-    *(
-        Source(partial(catalogued, name), Size(nodes, *shape), share)
-        for name, shape, share in [
-            ("populations", (1, 2400), 0.8),
-            ("populations", (12, 160), 0.2),
-            ("logic", (1, 2400), 0.5),
-            ("logic", (8, 1200), 0.2),
-        ]
-        for nodes in (5, 8, 12)
-    ),
-    *(
-        Source(partial(on_graphs, simulators.netsims), Size(nodes, 300, 49), share)
-        for nodes, share in [(5, 0.4), (12, 0.7), (36, 0.4), (100, 0.06)]
-    ),
-    *(
-        Source(partial(on_graphs, simulators.springs), Size(nodes, 300, 49), share)
-        for nodes, share in [(5, 0.4), (12, 0.5), (36, 0.12)]
-    ),
-    *(Source(chaotic, Size(nodes, 1, 2400), 0.25) for nodes in (8, 20)),
-    *(Source(boolean_genes, Size(nodes, 300, 49), 0.35) for nodes in (8, 12)),
+    *_sizes(partial(with_features, 4), (12, 160), {12: 310}),
+    # Systems with equations of their own.
+    *_sizes(_named("populations"), (1, 2400), {5: 630, 8: 630, 12: 630}),
+    *_sizes(_named("populations"), (12, 160), {5: 160, 8: 160, 12: 160}),
+    *_sizes(_named("logic"), (1, 2400), {5: 390, 8: 390, 12: 390}),
+    *_sizes(_named("logic"), (8, 1200), {5: 160, 8: 160, 12: 160}),
+    *_sizes(_named("bold"), (1, 400), {5: 7000, 8: 3500, 12: 6000, 20: 800}),
+    *_sizes(_named("bold"), (1, 2400), {5: 900}),
+    *_sizes(_named("bold"), (12, 600), {8: 500}),
+    *_sizes(_named("bold"), (12, 160), {12: 400}),
+    *_sizes(_named("expression"), (2, 30), {5: 1000}, repeats=2),
+    *_sizes(_named("expression"), (30, 30), {8: 800, 12: 1000, 36: 2100, 100: 800}, repeats=2),
+    *_sizes(partial(on_graphs, simulators.netsims), (300, 49), {5: 310, 12: 550, 36: 310, 100: 50}),
+    *_sizes(partial(on_graphs, simulators.springs), (300, 49), {5: 310, 12: 390, 36: 90}),
+    *_sizes(chaotic, (1, 2400), {8: 200, 20: 200}),
+    *_sizes(boolean_genes, (300, 49), {8: 270, 12: 270}),
     # What the wide ranges draw too seldom to be learned. A lone edge must be very sure to be selected.
-    *(
-        Source(
-            partial(awkward, draw=draw), Size(nodes, *shape), share, 3 if draw in (few_edges, summed) else 1
-        )
-        for draw, sizes, shape, share in [
-            (few_edges, (3, 5, 8, 12), (1, 2400), 2.5),
-            (few_edges, (3, 5, 8, 12), (1, 400), 0.5),
-            (undriven, (2, 3, 5, 8, 12), (1, 2400), 1.0),
-            (undriven, (3, 5, 8, 12), (1, 400), 0.9),
-            (panel, (3,), (800, 6), 0.9),
-            (panel, (8,), (800, 6), 0.4575),
-            (with_events, (5, 12), (1, 2400), 0.7),
-            (with_events, (5,), (1, 60_000), 0.3),
-            (with_events, (12, 20), (1, 15_000), 0.3),
-            (hidden_timing, (5, 8, 12), (1, 400), 4.5),
-            (hidden_timing, (20,), (1, 400), 1.0),
-            (hidden_timing, (5, 8), (1, 2400), 1.0),
-            (hidden_timing, (5, 12), (12, 160), 0.5),
-            (summed, (3, 5, 8), (1, 400), 1.5),
-            (few_edges, (3, 5), (1, 2400), 1.5),
-        ]
-        for nodes in sizes
-    ),
+    *_sizes(_from(partial(of_kind, "flow")), (1, 1500), {5: 900, 12: 900, 20: 600, 36: 500}),
+    *_sizes(_from(partial(of_kind, "field")), (1, 1500), {20: 500, 36: 400, 100: 300}, repeats=2),
+    *_sizes(_from(few_edges), (1, 2400), {3: 3100, 5: 3100, 8: 2000, 12: 2000}, repeats=2),
+    *_sizes(_from(few_edges), (1, 400), {3: 390, 5: 390, 8: 390, 12: 1900}, repeats=2),
+    *_sizes(_from(summed), (1, 400), {3: 4200, 5: 3200, 8: 1200, 12: 3000}, repeats=2),
+    *_sizes(_from(undriven), (1, 2400), dict.fromkeys((2, 3, 5, 8, 12), 780)),
+    *_sizes(_from(undriven), (1, 400), dict.fromkeys((3, 5, 8, 12), 700)),
+    *_sizes(_from(panel), (800, 6), {3: 700, 8: 360}),
+    *_sizes(_from(with_events), (1, 2400), {5: 550, 12: 550}),
+    *_sizes(_from(with_events), (1, 15_000), {12: 240, 20: 240}),
+    *_sizes(_from(with_events), (1, 60_000), {5: 240}),
 ]

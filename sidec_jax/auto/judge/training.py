@@ -25,7 +25,7 @@ from sidec_jax.terminal import Report, silent, use_compilation_cache
 from sidec_jax.training.loop import TrainState, start_training, train_step
 from sidec_jax.training.stages import flatten
 
-WORLDS, STEPS = 119_594, 48_000
+WORLDS, STEPS = sum(source.examples for source in SOURCES), 56_000
 PAIRS_PER_STEP, MOST_WORLDS_PER_STEP = 3000, 40
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.03
 # How often each group of views is hidden, as a plan for wide data or a user's choice may leave it out.
@@ -43,10 +43,10 @@ def make_examples(
     seed: int, worlds: int = WORLDS, sources: Sequence[Source] = SOURCES, report: Report = silent
 ) -> dict[int, Example]:
     """About ``worlds`` examples, stacked by their number of nodes. Every core makes some."""
-    total, by_nodes = sum(source.share for source in sources), defaultdict(list)
+    total, by_nodes = sum(source.examples for source in sources), defaultdict(list)
     for place, source in enumerate(sources):
         by_nodes[source.size.nodes].append(
-            (source, max(1, round(worlds * source.share / total)), (seed, place))
+            (source, max(1, round(worlds * source.examples / total)), (seed, place))
         )
     # A process takes all sources of one size, since they share their compiled programs.
     jobs = Parallel(min(len(by_nodes), os.cpu_count() or 1), return_as="generator_unordered")
