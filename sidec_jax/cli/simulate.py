@@ -38,8 +38,8 @@ def simulate(
         typer.Argument(
             help="springs, netsims, kuramoto, nri-springs, nri-kuramoto, charged, particles, lorenz96, "
             "morse, lennard-jones, gravity-3d, friction, unequal-masses, flock, one-way, populations, logic, "
-            "bold, expression, genes, slow-dag, fast-dag, a data set such as VN_SP, or an awkward system: world, "
-            "or world-KIND for general, linear, genes, imaging, basin, control, flow or field."
+            "bold, expression, genes, slow-dag, fast-dag, a data set such as VN_SP, or an awkward "
+            "system: world, or world-KIND for general, linear, genes, imaging, basin, control, flow or field."
         ),
     ],
     out: Annotated[Path, option("A .npz file, or a folder for the DoSI layout.")],
