@@ -69,7 +69,7 @@ def make_plan(
     deterministic = is_deterministic(rows)
     # In explosive data one growing mode dominates every node, which is not what collinear means here.
     inflation = (
-        np.ones(nodes) if design.weighting.decay > 2 else variance_inflation(design, scattered_frames(runs))
+        np.ones(nodes) if design.weighting.explosive else variance_inflation(design, scattered_frames(runs))
     )
     collinear = collinear_nodes(inflation, np.inf if deterministic else len(rows.values) * growth)
 

@@ -27,7 +27,7 @@ def series_for(data: Trajectories, context: Context, plan: Plan, every_run: bool
     """Rows count equally, so that floods and bursts do, unless the data explodes."""
     series, chunk = lay_out(data.runs, context.repaired, context.perturbed, every_run)
     weighting = plan.design.rows.weighting
-    if weighting.decay <= 2:
+    if not weighting.explosive:
         return series
     return series._replace(weights=np.append(0, row_weights(weighting, chunk, 1)[0]))
 
@@ -51,10 +51,8 @@ def with_effects(
     # The pairs of an uneven design were centred, so a forecast must centre its data too.
     drift = Drift(0) if context.repaired.paired else context.repaired.drift
     model = LinearModel(context.names, reduction.stand_in, reduction.slope, *found[:5], drift, data.step)
-    changes, verdict = (
-        [] if context.repaired.paired else _changes(found, edges, data, fdr, apply),
-        evidence.verdict,
-    )
+    changes = [] if context.repaired.paired else _changes(found, edges, data, fdr, apply)
+    verdict = evidence.verdict
     if changes:
         named = some(f"{change['source']} -> {change['target']}" for change in changes)
         sentence = (

@@ -65,13 +65,18 @@ def _right_side(law: Law, bonds: Bonds, features: Array, pulls: Array) -> Array:
     return law.scales.size * (bonds.gains[:, None] * pulls + drift + bonds.constants)
 
 
+def _with_target(law: Law, features: Array, said: Array) -> Array:
+    """Of order 0, the law gives the target itself, and a gain may be only the sensor's."""
+    target = law.form.target
+    return features.at[..., target].set(jnp.where(law.form.order == 0, said, features[..., target]))
+
+
 def regressors(law: Law, bonds: Bonds, states: Array) -> Array:
     """From ``(..., node, state)``: the state, a constant, and what the law says."""
     form, count = law.form, len(law.scales.centre)
     features, pulls = states[..., :count], _pulls(law, bonds, states[..., :count])
     said = _right_side(law, bonds, features, pulls)
-    # Of order 0, the law gives the target itself, and a gain may be only the sensor's.
-    features = features.at[..., form.target].set(jnp.where(form.order == 0, said, features[..., form.target]))
+    features = _with_target(law, features, said)
     is_phase = jnp.isin(jnp.arange(count), form.space) & (form.geometry != FLAT)
     centred = jnp.where(is_phase, 0, features - law.scales.centre)
     parts = (
@@ -116,7 +121,7 @@ def forecast(law: Law, motion: Motion, bonds: Bonds, values: Array, length: Arra
     )[1]
     features = states[..., :count]
     said = _right_side(law, bonds, features, _pulls(law, bonds, features))
-    features = features.at[..., form.target].set(jnp.where(form.order == 0, said, features[..., form.target]))
+    features = _with_target(law, features, said)
     # An angle goes on from its last recorded value.
     turns = jnp.where(form.geometry == ANGLE, values[length - 1, :, form.space].T - start[:, form.space], 0)
     return _recorded(law, features.at[..., form.space].add(turns))

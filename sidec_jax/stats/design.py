@@ -31,6 +31,11 @@ class Weighting(NamedTuple):
     limit: AnyArray
     decay: AnyArray
 
+    @property
+    def explosive(self) -> bool:
+        """On the host: whether large steps are not only scaled to the usual size, but count for less."""
+        return bool(self.decay > 2)
+
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
