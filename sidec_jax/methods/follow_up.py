@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import jax
 import numpy as np
 
 from sidec_jax.auto.calling import LIKELY
@@ -89,7 +90,8 @@ def _changes(found: Refit, edges: np.ndarray, data: Trajectories, fdr: float, ap
                 np.where((np.arange(len(run)) < new[0].frame)[:, None, None] == early, run, np.nan)
                 for run in data.runs
             ]
-            believed |= np.asarray(apply(replace(data, runs=side)).probability) > LIKELY
+            with jax.enable_x64(True):
+                believed |= np.asarray(apply(replace(data, runs=side)).probability) > LIKELY
     return [
         {"source": data.names[change.source], "target": data.names[target], "frame": change.frame}
         | {"time": change.frame * (data.step or 1), "before": change.before, "after": change.after, "q": each}

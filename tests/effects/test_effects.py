@@ -143,6 +143,7 @@ def test_a_stored_linear_model_of_format_1_responds_as_it_did():
     assert len(graph.to_frame()) == 4 and graph.changes.empty and graph.preview.shape[1] == 3
 
 
+@pytest.mark.filterwarnings("error:Explicitly requested dtype")
 def test_an_edge_that_reverses_is_found_though_it_cancels_overall(rng):
     series = np.concatenate(
         [stories.simulate(rng, slopes_with((0, 1, 1, slope)), 700) for slope in (0.4, -0.4)]
