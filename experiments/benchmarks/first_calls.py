@@ -16,8 +16,8 @@ from sidec_jax import infer, infer_groups
 from simulators import catalogue
 
 SHAPES = [(5, 300), (7, 1200), (9, 450), (13, 800), (18, 2500), (23, 600), (31, 1500), (44, 1000)]
-# The suite's families on which PCMCI+ is quickest.
-QUICK_FAMILIES = ("fmri_subject", "netsim", "foodweb", "irma", "pairs", "tclab", "servers")
+# The suite's families on which PCMCI+ takes over 100 seconds a case.
+SLOW_FAMILIES = ("feedback_fmri", "finance", "fmri_pooled", "lathe", "rivers", "spikes", "traffic")
 
 
 def _series(nodes: int, steps: int) -> np.ndarray:
@@ -99,7 +99,7 @@ def suite(folder: Path) -> Iterator[Race]:
     cases = [
         case.data
         for family, own in public_data.read_suite(folder).items()
-        if family in QUICK_FAMILIES
+        if family not in SLOW_FAMILIES
         for case in own
     ]
     theirs = seconds(lambda: [infer(data, peers.PcmciPlus()) for data in cases])

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, ClassVar
 
-import jax
 import numpy as np
 
+from sidec_jax.compiling import compiled
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError
 from sidec_jax.methods.contract import Context, Prepared, Traits, WithErrorRate, given_model
@@ -33,9 +33,9 @@ PERSISTENCE_FRAMES = 4096
 SYMMETRIC = Traits(directed=False, p_values=True, across_hosts=True)
 
 _moments = cache(lambda lag: partial(channel_moments, lag=lag))
-_correlations = jax.jit(channel_correlations, static_argnames="kind")
-_evidence = jax.jit(pair_evidence)
-_distance = jax.jit(distance_evidence)
+_correlations = compiled(channel_correlations, static_argnames="kind")
+_evidence = compiled(pair_evidence)
+_distance = compiled(distance_evidence)
 
 
 @dataclass(frozen=True, kw_only=True)

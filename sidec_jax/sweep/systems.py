@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from sidec_jax.compiling import compiled
 from sidec_jax.data.loading import load
 from sidec_jax.data.runs import stored
 from sidec_jax.data.trajectories import Trajectories, numbered
@@ -105,19 +106,19 @@ def call(function: SystemFn, nodes: int, draws: Sequence[Draw]) -> list[Problem]
     return problems
 
 
-@jax.jit
+@partial(compiled, small=True)
 @partial(jax.vmap, in_axes=(None, 0))
 def _keys(nodes: int, draw: Array) -> tuple[Array, Array]:
     graph_key, data_key = jax.random.split(jax.random.fold_in(jax.random.key(nodes), draw[0]))
     return graph_key, jax.random.fold_in(jax.random.fold_in(data_key, draw[1]), 0)
 
 
-@partial(jax.jit, static_argnames=("system", "size"))
+@partial(compiled, small=True, static_argnames=("system", "size"))
 def _structures(keys: Array, system: System, size: Size) -> Any:
     return jax.vmap(lambda key: system.draw(key, size))(keys)
 
 
-@partial(jax.jit, static_argnames=("system", "size", "noise"))
+@partial(compiled, static_argnames=("system", "size", "noise"))
 def _chunk(keys: Array, start: int, structures: Any, system: System, size: Size, noise: float) -> Array:
     def one(key: Array, structure: Any) -> Array:
         state_key, noise_key = jax.random.split(jax.random.fold_in(key, start))

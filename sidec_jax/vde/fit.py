@@ -11,6 +11,7 @@ import numpy as np
 from flax.errors import FlaxError
 from jax import Array
 
+from sidec_jax.compiling import compiled
 from sidec_jax.data.runs import lengths
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.devices import over_devices
@@ -23,7 +24,7 @@ from sidec_jax.vde.settings import VdeSettings
 from sidec_jax.vde.trained import VdeModel
 from sidec_jax.vde.training import init_training, train_segment
 
-_sample_pairs = jax.jit(sample_pairs, static_argnums=(2, 3))
+_sample_pairs = compiled(sample_pairs, static_argnums=(2, 3))
 
 
 def fit_vdes(
@@ -84,7 +85,7 @@ def fit_encoders(
 
     def advance(state: TrainState, segment: int) -> TrainState:
         report("Training the encoder", (segment - 1) / settings.segments)
-        state, losses = _segment(key_data, state, scaled, settings)
+        state, losses = compiled(_segment, static_argnames="settings")(key_data, state, scaled, settings)
         if not np.isfinite(losses).all():
             raise InputError(f"The VDE's training diverged at a learning rate of {settings.learning_rate}.")
         return state
@@ -101,14 +102,13 @@ def fit_encoders(
     return Encoder(params, low, high)
 
 
-@partial(jax.jit, static_argnames="settings")
+@partial(compiled, small=True, static_argnames="settings")
 def _start(keys: Array, pairs: Array, settings: VdeSettings) -> tuple[TrainState, Array, Array, Array]:
     low, high = pairs.min(axis=(1, 2)), pairs.max(axis=(1, 2))
     state = jax.vmap(lambda key: init_training(jax.random.split(key)[0], pairs.shape[-1], settings))(keys)
     return state, jax.vmap(to_unit_range)(pairs, low, high).astype(jnp.float32), low, high
 
 
-@partial(jax.jit, static_argnames="settings")
 def _segment(
     key_data: Array, state: TrainState, pairs: Array, settings: VdeSettings
 ) -> tuple[TrainState, Array]:
