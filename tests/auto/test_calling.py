@@ -27,14 +27,7 @@ def test_series_without_edges_select_nothing(name):
     )
 
 
-def test_an_edge_between_the_steps_of_short_random_walks_is_the_one_likely_edge():
-    """It is seldom sure enough to be selected."""
-    for seed in range(3):
-        graph = infer(ONE_EDGE["steps of random walks"](np.random.default_rng(seed)))
-        assert np.argwhere(graph.probability > 0.5).tolist() == [[0, 1]]
-
-
-@pytest.mark.parametrize("name", [name for name in ONE_EDGE if name != "steps of random walks"])
+@pytest.mark.parametrize("name", ONE_EDGE)
 def test_a_single_edge_is_found(name):
     for seed in range(3):
         assert np.argwhere(infer(ONE_EDGE[name](np.random.default_rng(seed))).selected).tolist() == [[0, 1]]
@@ -55,10 +48,7 @@ def test_two_delayed_children_are_not_linked_and_keep_their_delays_and_signs(rng
 def test_a_planted_chain_is_all_that_is_selected(public_data, name):
     if not (path := public_data.parent / "cases" / "files" / f"{name}.csv").exists():
         pytest.skip("the case files are not beside the public data")
-    graph, chain = infer(path), [[0, 1], [1, 2]]
-    # Edges between random walks are likely, but not sure enough to be selected.
-    called = graph.selected | (graph.probability > 0.5) if name == "random_walks" else graph.selected
-    assert np.argwhere(called).tolist() == chain
+    assert np.argwhere(infer(path).selected).tolist() == [[0, 1], [1, 2]]
 
 
 def test_a_sensor_that_sticks_changes_nothing(chain):

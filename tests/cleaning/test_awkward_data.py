@@ -83,8 +83,7 @@ def test_more_nodes_than_rows(autoregression):
     truth = np.zeros((120, 120), bool)
     truth[np.arange(0, 20, 2), np.arange(1, 20, 2)] = True
     graph = infer(autoregression(1.0 * truth + 0.2 * np.eye(120), 100))
-    likely = graph.probability > 0.5
-    assert not (likely & ~truth).any() and np.sum(truth & ~likely) <= 1
+    np.testing.assert_array_equal(graph.probability > 0.5, truth)
 
 
 def test_nodes_that_one_growing_mode_dominates_after_their_start_are_no_duplicates(rng):

@@ -90,6 +90,17 @@ def summed(rng: np.random.Generator, size: Size) -> worlds.World:
     return world._replace(defects=world.defects._replace(summed=world.defects.summed | True))
 
 
+def prompt(rng: np.random.Generator, size: Size) -> worlds.World:
+    """Few edges of the commonest kind, linear and one frame late. Half of the worlds are random walks."""
+    world = few_edges(rng, size)
+    dynamics = world.dynamics._replace(
+        delays=0 * world.dynamics.delays + STEPS, shapes=0 * world.dynamics.shapes
+    )
+    return world._replace(
+        dynamics=dynamics, defects=world.defects._replace(summed=np.asarray(rng.random() < 0.5))
+    )
+
+
 def panel(rng: np.random.Generator, size: Size) -> worlds.World:
     """A world in discrete time in which every run has levels of its own."""
     world = jax.device_get(_draw_world(_key(rng), size.nodes, size.frames, "linear"))
@@ -237,7 +248,7 @@ SOURCES = [
     *_sizes(_named("populations"), (1, 2400), {5: 630, 8: 630, 12: 630}),
     *_sizes(_named("populations"), (12, 160), {5: 160, 8: 160, 12: 160}),
     *_sizes(_named("logic"), (1, 2400), {5: 390, 8: 390, 12: 390}),
-    *_sizes(_named("logic"), (8, 1200), {5: 160, 8: 160, 12: 160}),
+    *_sizes(_named("logic"), (8, 1200), {5: 160, 8: 660, 12: 160}),
     *_sizes(_named("bold"), (1, 400), {5: 7000, 8: 3500, 12: 6000, 20: 800}),
     *_sizes(_named("bold"), (1, 2400), {5: 900}),
     *_sizes(_named("bold"), (12, 600), {8: 500}),
@@ -253,11 +264,12 @@ SOURCES = [
     *_sizes(_from(partial(of_kind, "field")), (1, 1500), {20: 500, 36: 400, 100: 300}, repeats=2),
     *_sizes(_from(few_edges), (1, 2400), {3: 3100, 5: 3100, 8: 2000, 12: 2000}, repeats=2),
     *_sizes(_from(few_edges), (1, 400), {3: 390, 5: 390, 8: 390, 12: 1900}, repeats=2),
-    *_sizes(_from(summed), (1, 400), {3: 4200, 5: 3200, 8: 1200, 12: 3000}, repeats=2),
+    *_sizes(_from(summed), (1, 400), {3: 1200, 5: 1200, 8: 1200}, repeats=2),
+    *_sizes(_from(prompt), (1, 400), {3: 3000, 5: 2000, 8: 2000, 12: 3000}, repeats=2),
     *_sizes(_from(undriven), (1, 2400), dict.fromkeys((2, 3, 5, 8, 12), 780)),
     *_sizes(_from(undriven), (1, 400), dict.fromkeys((3, 5, 8, 12), 700)),
     *_sizes(_from(panel), (800, 6), {3: 700, 8: 360}),
     *_sizes(_from(with_events), (1, 2400), {5: 550, 12: 550}),
     *_sizes(_from(with_events), (1, 15_000), {12: 240, 20: 240}),
-    *_sizes(_from(with_events), (1, 60_000), {5: 240}),
+    *_sizes(_from(with_events), (1, 60_000), {5: 240, 12: 160}),
 ]
