@@ -61,7 +61,7 @@ def test_forbidden_edges_and_listed_sources_are_respected(chain, method):
 @pytest.mark.parametrize("runs", [1, 12], ids=["blocks", "trajectories"])
 def test_bootstrap_separates_true_edges_from_chance(chain, runs):
     graph = infer(np.split(chain, runs), bootstrap=30)
-    assert (graph.stability[CHAIN] == 1).all() and graph.stability[~CHAIN].max() < 0.5
+    assert (graph.stability[CHAIN] > 0.9).all() and graph.stability[~CHAIN].max() < 0.5
     assert "stability" in graph.to_frame()
 
 

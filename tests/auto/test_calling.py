@@ -106,7 +106,9 @@ def test_q_is_the_mean_doubt_of_the_pairs_that_are_at_least_as_sure(doubts):
 
 
 def test_ruling_out_one_direction_hands_its_probability_to_the_other():
-    ruling = Ruling(np.log([[1, 3], [4, 1]]), np.log(np.full((2, 2), 2)), np.zeros(3), np.zeros(1))
+    ruling = Ruling(
+        np.log([[1, 3], [4, 1]]), np.log(np.full((2, 2), 2)), -np.log(2), np.zeros(3), np.zeros(1)
+    )
     both, one = (
         jax.nn.sigmoid(log_odds(ruling, Told(allowed, allowed & False)).edge)
         for allowed in (~np.eye(2, dtype=bool), CHAIN[:2, :2])
