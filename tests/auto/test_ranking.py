@@ -1,3 +1,8 @@
+from dataclasses import replace
+
+from sidec_jax.auto import make_plan
+from sidec_jax.core import edge_scores
+
 """`auto` with no settings, on systems that each need a different one of its choices."""
 
 import jax
@@ -71,3 +76,10 @@ def test_overrides_are_obeyed_and_recorded(chain):
     assert chosen(graph).items() >= wanted.items() and not chosen(graph)["long_delays"]
     assert {graph.settings["choices"][name]["reason"] for name in wanted} == {"Set by the user."}
     assert np.argwhere(graph.selected).tolist() == [[0, 1], [1, 2]]
+
+
+def test_crowded_springs_are_ranked_from_the_views_that_wide_data_gets(x64):
+    truth = simulators.random_graph(jax.random.key(0), 40, 0.5)
+    values = simulators.springs(jax.random.key(1), truth, 12)
+    plan = replace(make_plan(list(np.asarray(values))).plan, broad=False)
+    assert score(np.asarray(edge_scores(values, plan=plan)), truth).auroc > 0.99

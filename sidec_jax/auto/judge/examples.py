@@ -4,9 +4,10 @@ import warnings
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-from sidec_jax.auto.judge.inputs import Stacked, padded, stack
+from sidec_jax.auto.judge.inputs import NAMES, Stacked, padded, stack
 from sidec_jax.auto.judge.sources import Source
 from sidec_jax.auto.padding import CHUNK_FRAMES
 from sidec_jax.auto.plan import Choices
@@ -33,6 +34,8 @@ def examples(source: Source, count: int, seed: Any) -> list[Example]:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         for values, graph, limits in source.draw(rng, source.size):
             if (views := _views(rng, _cropped(rng, values))) is not None:
+                if source.lacks:
+                    views = jax.device_get(views.without(jnp.asarray(np.isin(NAMES, source.lacks))))
                 found.append(Example(views, graph & ~np.eye(len(graph), dtype=bool), limits))
             if len(found) >= count:
                 break

@@ -9,6 +9,7 @@ import numpy as np
 
 import simulators
 from sidec_jax.auto.judge.network import LIMITS
+from sidec_jax.auto.views.names import GROUPS
 from simulators import catalogue, worlds
 from simulators.catalogue import GRAPHS, Size
 from simulators.worlds.dynamics import SHAPES, longest_delay
@@ -20,12 +21,16 @@ System = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Source(NamedTuple):
-    """Draws this many ``examples`` of at most this size. Each counts ``repeats`` times."""
+    """Draws this many ``examples`` of at most this size. Each counts ``repeats`` times.
+
+    They go without the views that it ``lacks``, and so stand in for data too wide to simulate often.
+    """
 
     draw: Callable[[np.random.Generator, Size], Iterator[System]]
     size: Size
     examples: int
     repeats: int = 1
+    lacks: tuple[str, ...] = ()
 
 
 def _key(rng: np.random.Generator) -> jax.Array:
@@ -162,6 +167,17 @@ def on_graphs(dynamics: Callable[..., Any], rng: np.random.Generator, size: Size
         yield values + noise * rng.normal(size=values.shape), graph, np.array([False, False, noise > 0.1])
 
 
+def crowded(rng: np.random.Generator, size: Size) -> Iterator[System]:
+    """Noise-free springs that are linked so densely that each adds next to nothing to the others."""
+    simulate = jax.jit(simulators.springs, static_argnums=(2, 3))
+    while True:
+        graph = rng.random((size.nodes, size.nodes)) < rng.uniform(0.1, 0.7)
+        graph = (np.triu(graph, 1) | np.triu(graph, 1).T) if rng.random() < 0.6 else graph
+        with jax.enable_x64(True):
+            values = simulate(_key(rng), graph, size.trajectories, size.frames, 10 ** rng.uniform(-1.5, -0.5))
+        yield np.asarray(values), graph, np.zeros(len(LIMITS), bool)
+
+
 def catalogued(name: str, rng: np.random.Generator, size: Size) -> Iterator[System]:
     system = catalogue.system(name)
     draw, simulate = jax.jit(system.draw, static_argnums=1), jax.jit(system.simulate, static_argnums=2)
@@ -181,8 +197,10 @@ def chaotic(rng: np.random.Generator, size: Size) -> Iterator[System]:
         yield np.asarray(values), graph, np.zeros(len(LIMITS), bool)
 
 
-def boolean_genes(rng: np.random.Generator, size: Size) -> Iterator[System]:
-    """BoolODE on random rules of up to three regulators."""
+def boolean_genes(
+    rng: np.random.Generator, size: Size, shares: tuple[float, ...] = (0.55, 0.3, 0.15)
+) -> Iterator[System]:
+    """BoolODE on random rules of one, two or three regulators, in those shares."""
     names, states = tuple(map(str, range(size.nodes))), np.arange(8) >> np.arange(3)[::-1, None] & 1 == 1
 
     @jax.jit
@@ -197,7 +215,7 @@ def boolean_genes(rng: np.random.Generator, size: Size) -> Iterator[System]:
         )
         tables, graph = np.zeros((size.nodes, 8), bool), np.zeros((size.nodes,) * 2, bool)
         for gene, own in enumerate(regulators):
-            count = min(rng.choice([1, 2, 3], p=[0.55, 0.3, 0.15]), 1 if own[0] in own[1:] else 3)
+            count = min(rng.choice([1, 2, 3], p=shares), 1 if own[0] in own[1:] else 3)
             literals = states[:count] ^ (rng.random((count, 1)) < 0.3)
             tables[gene] = reduce(
                 lambda rule, more: rule & more if rng.random() < 0.5 else rule | more, literals
@@ -261,6 +279,9 @@ SOURCES = [
     *_sizes(partial(on_graphs, simulators.springs), (300, 49), {5: 310, 12: 390, 36: 90}, repeats=3),
     *_sizes(chaotic, (1, 2400), {8: 200, 20: 200}),
     *_sizes(boolean_genes, (300, 49), {8: 270, 12: 270}),
+    *_sizes(partial(boolean_genes, shares=(0.2, 0.3, 0.5)), (900, 49), {8: 250}, repeats=6),
+    Source(crowded, Size(36, 80, 49), 300, repeats=6, lacks=GROUPS["broad"]),
+    Source(crowded, Size(100, 200, 49), 40, repeats=6, lacks=GROUPS["broad"]),
     # What the wide ranges draw too seldom to be learned. A lone edge must be very sure to be selected.
     *_sizes(_from(partial(of_kind, "basin")), (1, 2400), {20: 600, 36: 300}, repeats=2),
     *_sizes(_from(partial(of_kind, "linear")), (1, 2400), {20: 500}, repeats=6),
