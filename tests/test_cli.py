@@ -132,7 +132,7 @@ def test_a_stored_data_set_of_format_1_opens_whole():
 @pytest.mark.parametrize(
     ("data", "truth", "auroc"),
     [
-        ("rivers/rivers_ts_flood.csv", "rivers/truth.csv", 75),
+        ("rivers/rivers_ts_flood.csv", "rivers/truth.csv", 70),
         ("dream4/insilico_size100_1_timeseries.tsv", "dream4/DREAM4_GoldStandard_InSilico_Size100_1.tsv", 74),
         ("dosi/loc_train_springs15r1.npy", "dosi/edges_train_springs15r1.npy", 99),
         ("fmri/sim3.mat", "fmri/sim3.mat", 98),

@@ -90,8 +90,8 @@ def fit_encoders(
             raise InputError(f"The VDE's training diverged at a learning rate of {settings.learning_rate}.")
         return state
 
-    def program(*inputs: Array) -> tuple[TrainState, Array]:
-        return _segment(*inputs[:-1], settings)
+    def program(key_data: Array, state: TrainState, scaled: Array, _: Array) -> tuple[TrainState, Array]:
+        return _segment(key_data, state, scaled, settings)
 
     stage = training_stage(
         checkpoints, "train", program, key_data, start, scaled, np.array(settings.segments)

@@ -1,9 +1,6 @@
-from dataclasses import replace
-
-from sidec_jax.auto import make_plan
-from sidec_jax.core import edge_scores
-
 """`auto` with no settings, on systems that each need a different one of its choices."""
+
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -11,6 +8,8 @@ import pytest
 
 import simulators
 from sidec_jax import infer, score
+from sidec_jax.auto import make_plan
+from sidec_jax.core import edge_scores
 
 
 def chosen(graph):
@@ -79,7 +78,7 @@ def test_overrides_are_obeyed_and_recorded(chain):
 
 
 def test_crowded_springs_are_ranked_from_the_views_that_wide_data_gets(x64):
-    truth = simulators.random_graph(jax.random.key(0), 40, 0.5)
-    values = simulators.springs(jax.random.key(1), truth, 12)
+    truth = simulators.random_graph(jax.random.key(0), 110, 0.5)
+    values = simulators.springs(jax.random.key(1), truth, 66)
     plan = replace(make_plan(list(np.asarray(values))).plan, broad=False)
     assert score(np.asarray(edge_scores(values, plan=plan)), truth).auroc > 0.99

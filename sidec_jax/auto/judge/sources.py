@@ -96,13 +96,13 @@ def summed(rng: np.random.Generator, size: Size) -> worlds.World:
 
 
 def prompt(rng: np.random.Generator, size: Size) -> worlds.World:
-    """Few edges of the commonest kind, linear and one frame late. Half of the worlds are random walks."""
+    """Few edges of the commonest kind, linear and one frame late. About half of the worlds are random walks."""
     world = few_edges(rng, size)
     dynamics = world.dynamics._replace(
         delays=0 * world.dynamics.delays + STEPS, shapes=0 * world.dynamics.shapes
     )
     return world._replace(
-        dynamics=dynamics, defects=world.defects._replace(summed=np.asarray(rng.random() < 0.5))
+        dynamics=dynamics, defects=world.defects._replace(summed=world.defects.summed | (rng.random() < 0.4))
     )
 
 
