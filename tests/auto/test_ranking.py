@@ -1,15 +1,11 @@
 """`auto` with no settings, on systems that each need a different one of its choices."""
 
-from dataclasses import replace
-
 import jax
 import numpy as np
 import pytest
 
 import simulators
-from sidec_jax import infer, score
-from sidec_jax.auto import make_plan
-from sidec_jax.core import edge_scores
+from sidec_jax import compare, infer, score
 
 
 def chosen(graph):
@@ -77,8 +73,6 @@ def test_overrides_are_obeyed_and_recorded(chain):
     assert np.argwhere(graph.selected).tolist() == [[0, 1], [1, 2]]
 
 
-def test_crowded_springs_are_ranked_from_the_views_that_wide_data_gets(x64):
-    truth = simulators.random_graph(jax.random.key(0), 110, 0.5)
-    values = simulators.springs(jax.random.key(1), truth, 66)
-    plan = replace(make_plan(list(np.asarray(values))).plan, broad=False)
-    assert score(np.asarray(edge_scores(values, plan=plan)), truth).auroc > 0.99
+def test_five_hundred_densely_linked_balls_are_found():
+    (run,) = compare(["auto"], ["BALLS"], 500, seeds=1, trajectories=300).runs.itertuples()
+    assert run.auroc > 99 and run.f1 > 95

@@ -96,7 +96,7 @@ def summed(rng: np.random.Generator, size: Size) -> worlds.World:
 
 
 def prompt(rng: np.random.Generator, size: Size) -> worlds.World:
-    """Few edges of the commonest kind, linear and one frame late. About half of the worlds are random walks."""
+    """Few edges of the commonest kind, linear and one frame late. About half are random walks."""
     world = few_edges(rng, size)
     dynamics = world.dynamics._replace(
         delays=0 * world.dynamics.delays + STEPS, shapes=0 * world.dynamics.shapes
