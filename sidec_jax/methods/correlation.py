@@ -87,17 +87,20 @@ class Ppcor(Pcor):
     def prepare(self, data: Trajectories, context: Context) -> Prepared:
         """Beyond ``MOST_RANKED`` values, a rank is that among a sample."""
         frames = np.concatenate(sample_runs(data.runs, MOST_RANKED)).reshape(-1, data.nodes * data.features)
-        ordered = np.sort(frames[~np.isnan(frames).any(axis=1)].T)
+        ordered = np.sort(np.ascontiguousarray(frames[~np.isnan(frames).any(axis=1)].T))
 
         def ranked(chunk: np.ndarray) -> np.ndarray:
-            columns = chunk.reshape(-1, len(ordered)).T
-            ranks = [
-                np.searchsorted(*pair) + np.searchsorted(*pair, side="right")
-                for pair in zip(ordered, columns, strict=True)
-            ]
+            ranks = list(map(_ranks_among, ordered, chunk.reshape(-1, len(ordered)).T))
             return np.where(np.isnan(chunk), np.nan, np.transpose(ranks).reshape(chunk.shape))
 
         return self.correlate(data, context, ranked)
+
+
+def _ranks_among(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Twice the mean rank of ties. A search is several times quicker for values that are in order."""
+    order, ranks = np.argsort(values), np.empty(len(values))
+    ranks[order] = sum(np.searchsorted(ordered, values[order], side) for side in ("left", "right"))
+    return ranks
 
 
 class Pearson(Pcor):
