@@ -161,10 +161,10 @@ def _each_subject(analysis: Analysis, subject_of_run: np.ndarray) -> tuple[Plan,
     plan = replace(plan, fitted=np.maximum(1, plan.fitted / count), known=context.known)
     with jax.enable_x64(True):
         programs = Programs(plan, analysis.data.frames)
+        # Streaming through the devices would cost more than a subject's sums do.
+        take = partial(compiled(accumulate_continued), programs.plan.design)
         for done, each in enumerate(own):
             context.report("Judging each subject", done / count)
-            # Streaming through the devices would cost more than a subject's sums do.
-            take = partial(compiled(accumulate_continued), programs.plan.design)
             sight = programs.look(merge_all(map(take, programs.chunks(each))))
             evidence.append(as_evidence(programs.weigh(sight, method.fdr)))
     return plan, evidence

@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 from jax.typing import DTypeLike
 
+from sidec_jax.auto.views.blocks import real_pairs
 from sidec_jax.auto.views.names import CORRELATIONS, DIRECTIONS, OF_NODES, OF_PAIRS, OF_THE_WHOLE, Views
 
 NAMES = (*OF_PAIRS, *OF_NODES, *OF_THE_WHOLE)
@@ -80,10 +81,6 @@ def stack(views: Views, dtype: DTypeLike) -> Stacked:
     pairs = stacked(OF_PAIRS[: last + 1], (nodes, nodes)) * real_pairs(views["observed"] > 0)[..., None]
     present = jnp.array([name in views for name in NAMES])
     return Stacked(pairs, stacked(OF_NODES, (nodes,)), stacked(OF_THE_WHOLE, ()), present)
-
-
-def real_pairs(real: Array) -> Array:
-    return real[:, None] & real & ~jnp.eye(len(real), dtype=bool)
 
 
 def summarise(views: Stacked) -> Summary:

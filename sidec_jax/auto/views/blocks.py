@@ -32,3 +32,7 @@ def as_correlation(effect: Array) -> Array:
 def per_node(values: Array, nodes: int) -> Array:
     """The mean over each node's features."""
     return values.reshape(nodes, -1).mean(axis=1)
+
+
+def real_pairs(real: Array) -> Array:
+    return real[:, None] & real & ~jnp.eye(len(real), dtype=bool)

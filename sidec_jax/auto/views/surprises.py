@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from sidec_jax.auto.sums import Powers, Surprises
-from sidec_jax.auto.views.blocks import combined, per_node, strongest
+from sidec_jax.auto.views.blocks import combined, per_node, real_pairs, strongest
 from sidec_jax.auto.views.names import Views
 from sidec_jax.stats.moments import positive_or_one
 
@@ -47,11 +47,11 @@ def surprise_views(sums: Surprises, observed: Array) -> Views:
         if len(sums.total) == nodes:
             views |= {f"{series} {name}": view for name, view in directions.items()}
 
-    energy, others = positive_or_one(jnp.diag(sums.cross[0])), ~jnp.eye(len(sums.total), dtype=bool)
+    energy = positive_or_one(jnp.diag(sums.cross[0]))
     excess = jnp.log(rows * sums.cross_energy[1] / jnp.outer(energy, energy) + 0.1)
     return views | {
         "unchanged": per_node(sums.unchanged / rows, nodes),
-        "shared volatility": excess.mean(where=others & measured & measured[:, None]),
+        "shared volatility": excess.mean(where=real_pairs(measured)),
     }
 
 
