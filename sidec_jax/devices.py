@@ -48,8 +48,7 @@ def stream_moments(
         )
     if totals is None:
         raise InputError("There are no chunks to take moments of.")
-    totals = jax.device_get(totals) if mesh.size > 1 else totals
-    total = compiled(merge_stacked, True)(totals)
+    total = compiled(merge_stacked, True)(jax.device_get(totals))
     return merge_stacked(from_all_hosts(total)) if across_hosts else total
 
 

@@ -15,7 +15,6 @@ from sidec_jax.auto import make_plan
 from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.planner import with_repairs
 from sidec_jax.auto.programs import Programs
-from sidec_jax.auto.sums import accumulate_continued
 from sidec_jax.compiling import compiled
 from sidec_jax.data.loading import load
 from sidec_jax.data.pooling import pooled
@@ -162,7 +161,7 @@ def _each_subject(analysis: Analysis, subject_of_run: np.ndarray) -> tuple[Plan,
     with jax.enable_x64(True):
         programs = Programs(plan, analysis.data.frames)
         # Streaming through the devices would cost more than a subject's sums do.
-        take = partial(compiled(accumulate_continued), programs.plan.design)
+        take = partial(compiled(programs.accumulate), programs.plan.design)
         for done, each in enumerate(own):
             context.report("Judging each subject", done / count)
             sight = programs.look(merge_all(map(take, programs.chunks(each))))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sidec_jax.compiling import OLDER_GENERATOR, UNOPTIMISED
+from sidec_jax.compiling.options import OLDER_GENERATOR, UNOPTIMISED
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=10, suppress_health_check=list(HealthCheck)

@@ -10,7 +10,7 @@ from sidec_jax.auto.padding import grown
 from sidec_jax.auto.perturbed import views_without_perturbed
 from sidec_jax.auto.planner import repairs_for, with_repairs
 from sidec_jax.auto.programs import Programs
-from sidec_jax.auto.sums import Sums, accumulate_continued
+from sidec_jax.auto.sums import Sums
 from sidec_jax.cleaning.repair import Repairs
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.decisions import BY_USER, Decision
@@ -50,7 +50,7 @@ class Auto(WithErrorRate, Choices):
         programs = Programs(plan, data.frames)
 
         def sums(data: Trajectories, short: bool = False) -> Sums:
-            return context.moments(accumulate_continued, programs.chunks(data, short), programs.plan.design)
+            return context.moments(programs.accumulate, programs.chunks(data, short), programs.plan.design)
 
         def apply(data: Trajectories) -> Evidence:
             if context.perturbed is None:

@@ -30,7 +30,7 @@ class Surroundings(nn.Module):
     """One revision of ``(source, target, width)`` vectors. Nothing depends on the order of the nodes."""
 
     @nn.compact
-    def __call__(self, pairs: Array, real: Array) -> Array:
+    def __call__(self, pairs: Array, real: Array) -> tuple[Array, None]:
         nodes, width = real.sum(dtype=pairs.dtype), pairs.shape[-1]
         others, state = real_pairs(real)[..., None], _normalised(pairs)
         gates = nn.sigmoid(nn.Dense(RELATIONS + 1)(state) - 2.5) * others
@@ -49,7 +49,7 @@ class Surroundings(nn.Module):
         own, reverse = jnp.split(Linear(2 * width)(state), 2, axis=-1)
         mixed = own + reverse.swapaxes(0, 1) + Small(width)(3 * triangles / (0.5 + triangles))
         mixed += as_source[:, None] + as_target + Small(width)(ends.mean(axis=0, where=real[:, None]))
-        return pairs + Small(width)(_activation(mixed))
+        return pairs + Small(width)(_activation(mixed)), None
 
 
 class Judge(nn.Module):
@@ -65,16 +65,23 @@ class Judge(nn.Module):
             Small(self.width),
         )
         self.hidden, self.back = nn.Dense(self.width), Small(self.width)
-        self.layers = [Surroundings() for _ in range(self.depth)]
+        # A loop over the layers compiles only one of them.
+        self.layers = nn.scan(
+            Surroundings,
+            variable_axes={"params": 0},
+            split_rngs={"params": True},
+            in_axes=nn.broadcast,
+            length=self.depth,
+            check_constancy_invariants=False,
+        )()
         self.first_ruling, self.last_ruling = Small(2), Small(2)
         self.diagnosis = nn.Sequential([nn.Dense(self.width), _activation, Small(len(LIMITS))])
 
     def __call__(self, pairs: Array, nodes: Array, whole: Array, real: Array) -> tuple[Array, Array, Array]:
         """The logits with the surroundings and without them, and those of ``LIMITS``."""
         own, reverse = jnp.split(self.of_pair(pairs), 2, axis=-1)
-        state = first = self._start(own + reverse.swapaxes(0, 1), nodes, nodes, whole)
-        for layer in self.layers:
-            state = layer(state, real)
+        first = self._start(own + reverse.swapaxes(0, 1), nodes, nodes, whole)
+        state, _ = self.layers(first, real)
         return self.last_ruling(state), self.first_ruling(first), self.limits(whole)
 
     def alone(self, pairs: Array, reverses: Array, sources: Array, targets: Array, whole: Array) -> Array:

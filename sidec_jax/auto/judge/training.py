@@ -73,7 +73,9 @@ def train(seed: int, data: dict[int, Example], steps: int = STEPS, report: Repor
     init_key, key = jax.random.split(jax.random.key(seed))
     weights, sample = _describe(data)
     schedule = optax.warmup_cosine_decay_schedule(0, LEARNING_RATE, steps // 50, steps)
-    muon = optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, consistent_rms=0.2)
+    muon = optax.contrib.muon(
+        schedule, weight_decay=WEIGHT_DECAY, consistent_rms=0.2, muon_weight_dimension_numbers=_kernels
+    )
     optimiser = optax.chain(optax.clip_by_global_norm(1), muon)
     state = start_training(
         jax.jit(Judge().init)(
@@ -103,6 +105,12 @@ def train(seed: int, data: dict[int, Example], steps: int = STEPS, report: Repor
         if done % 100 == 0:
             report("Training the judge", round(int(state.step) / steps, 2))
     return weights._replace(params=jax.device_get(state.params))
+
+
+def _kernels(params: Any) -> Any:
+    """Muon would go by the number of axes, and the layers' parameters are stacked along one more."""
+    matrix = optax.contrib.MuonDimensionNumbers(-2, -1)
+    return jax.tree.map_with_path(lambda path, _: matrix if path[-1].key == "kernel" else None, params)
 
 
 def world_loss(weights: Weights, key: Array, example: Example) -> Array:

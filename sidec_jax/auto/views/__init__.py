@@ -7,7 +7,6 @@ patterns than an edge does.
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 from jax import Array
 
 from sidec_jax.auto.plan import Plan
@@ -28,7 +27,7 @@ class Sight(NamedTuple):
 
 def take_views(plan: Plan, sums: Sums, jit: Jit = jax.jit) -> Sight:
     """Every view that the plan and the sums allow. Each part is compiled on its own, for plans to share."""
-    lens, allowed = plan.design, jnp.asarray(plan.allowed)
+    lens, allowed = plan.design, plan.allowed
     context = allowed, plan.observed, plan.fitted, plan.dense
     test, views = jit(conditional.linear_test, static_argnames="dense")(lens.rows, sums.moments, *context)
     longest = None

@@ -1,0 +1,45 @@
+"""Compiling a chain of programs side by side, before the first of them runs."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+import jax
+from jax.sharding import SingleDeviceSharding
+
+from sidec_jax.compiling.options import jitted
+
+
+def rehearse(chain: Callable[..., Any], small: bool, *arguments: Any) -> None:
+    """Call ``chain(jit, *arguments)`` on shapes alone, while a thread compiles each program that it meets.
+
+    JAX remembers the programs, so calls of ``compiled`` find them. Any error is left for those to raise.
+    """
+    leaves, tree = jax.tree.flatten(arguments)
+    _rehearse(chain, small, tree, tuple(map(jax.typeof, leaves)))
+
+
+def on_device(tree: Any) -> Any:
+    """JAX compiles anew for arrays that are not bound to a device, so a rehearsed chain's all must be."""
+    return jax.device_put(tree, jax.local_devices()[0])
+
+
+def shape_of(array: Any, sharding: Any = None) -> jax.ShapeDtypeStruct:
+    return jax.ShapeDtypeStruct(array.shape, array.dtype, weak_type=array.weak_type, sharding=sharding)
+
+
+@cache
+def _rehearse(chain: Callable[..., Any], small: bool, tree: Any, types: tuple[Any, ...]) -> None:
+    placed = partial(shape_of, sharding=SingleDeviceSharding(jax.local_devices()[0]))
+
+    def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+        def start(*arguments: Any) -> Any:
+            traced = jitted(function, small, **options).trace(*arguments)
+            threads.submit(jax.enable_x64(jax.config.values["jax_enable_x64"])(traced.lower().compile))
+            return jax.tree.map(placed, traced.out_info)
+
+        return start
+
+    with ThreadPoolExecutor() as threads:
+        chain(jit, *jax.tree.unflatten(tree, map(placed, types)))
