@@ -37,5 +37,5 @@ def main(
 ) -> None:
     """Recover who influences whom from trajectories."""
     # Importing and tracing make millions of lasting objects. Scanning them took a quarter of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)

@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from sidec_jax.results.edge_types import type_table
 from sidec_jax.results.findings import Findings
@@ -67,6 +68,9 @@ def _svg(figure: Figure) -> Markup:
     buffer = io.StringIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        # Left to savefig, the layout would cost a whole second drawing.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     document = buffer.getvalue()
     return Markup(document[document.index("<svg") :])
