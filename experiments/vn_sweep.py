@@ -10,7 +10,7 @@ from sidec_jax.methods import METHODS, configure
 from sidec_jax.terminal import short_errors
 from sidec_jax.vde.settings import DEFAULT_VDE, PAPER_VDE
 
-QUICK = {"nodes": [15, 30, 50, 100], "trajectories": 600, "graphs": 3, "seeds": 3}
+QUICK = {"nodes": [15, 30, 50, 100], "trajectories": 600, "graphs": 3, "seeds": 3, "workers": 2}
 FULL = QUICK | {"nodes": [15, 30, 50, 100, 150, 200, 250], "trajectories": 12_000}
 
 

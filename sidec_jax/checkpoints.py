@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import jax
@@ -14,6 +15,8 @@ from sidec_jax.host.errors import CheckpointError
 from sidec_jax.host.files import scratch_folder
 
 FORMAT_VERSION = 1
+# Orbax numbers its operations with one counter for the whole process.
+_ONE_AT_A_TIME = Lock()
 
 
 def fingerprint(array: np.ndarray) -> dict[str, Any]:
@@ -60,7 +63,8 @@ def _outside_the_job(function: Callable[..., Any], *arguments: Any) -> Any:
     Our hosts work on different stages, so each leaves its files to a process that is not part of the job.
     """
     if jax.process_count() == 1:
-        return function(*arguments)
+        with _ONE_AT_A_TIME:
+            return function(*arguments)
     from joblib.externals.loky import get_reusable_executor
 
     helper = get_reusable_executor(1, timeout=3600, env={"JAX_PLATFORMS": "cpu"})

@@ -10,7 +10,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from sidec_jax.compiling import compiled
+from sidec_jax.compiling import Work, compiled
 from sidec_jax.host.errors import InputError
 from sidec_jax.host.limits import machine_memory
 from sidec_jax.stats.moments import merge, merge_stacked
@@ -40,15 +40,16 @@ def stream_moments(
         if totals is None:
             shapes = jax.eval_shape(function, *arguments, group[0])
             empty = jax.tree.map(lambda leaf: np.zeros((mesh.size, *leaf.shape), leaf.dtype), shapes)
-            totals, small = jax.device_put(empty, split), group[0].size <= SMALL_CHUNK
+            totals = jax.device_put(empty, split)
+            work: Work = "light" if group[0].size <= SMALL_CHUNK else "usual"
         # The next group is read while this one is worked on, but no more than that pile up.
-        absorb = compiled(_absorb, small, static_argnums=(0, 1), donate_argnums=2)
+        absorb = compiled(_absorb, work, static_argnums=(0, 1), donate_argnums=2)
         totals = absorb(
             function, mesh, jax.block_until_ready(totals), jax.device_put(group, split), arguments
         )
     if totals is None:
         raise InputError("There are no chunks to take moments of.")
-    total = compiled(merge_stacked, True)(jax.device_get(totals))
+    total = compiled(merge_stacked, "light")(jax.device_get(totals))
     return merge_stacked(from_all_hosts(total)) if across_hosts else total
 
 

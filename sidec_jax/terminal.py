@@ -1,5 +1,7 @@
 """What the command and the experiment scripts share: messages, exit statuses, tables and progress."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -84,6 +86,12 @@ def short_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         raise SystemExit(130) from None
+
+
+def collect_garbage_seldom() -> None:
+    """Importing and tracing make millions of lasting objects. Scanning them took a quarter of a short run."""
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
 
 
 def use_compilation_cache() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sidec_jax.compiling.options import OLDER_GENERATOR, UNOPTIMISED
+from sidec_jax.compiling.options import OPTIONS, PARTS
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=10, suppress_health_check=list(HealthCheck)
@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 # Nearly all the time would go to optimising machine code for tiny arrays. test_environment.py opts out.
 os.environ.setdefault(
     "XLA_FLAGS",
-    " ".join(f"--{name}={value}".lower() for name, value in (OLDER_GENERATOR | UNOPTIMISED).items()),
+    " ".join(f"--{name}={value}".lower() for name, value in (OPTIONS["light"] | PARTS).items()),
 )
 # Tracing makes so many objects that scanning them would take a good part of the time.
 gc.set_threshold(100_000)

@@ -14,7 +14,7 @@ from sidec_jax import Comparison, VdeSettings, compare
 from sidec_jax.devices import join_hosts
 from sidec_jax.host.files import staged
 from sidec_jax.methods import configure
-from sidec_jax.terminal import print_table, progress, use_compilation_cache
+from sidec_jax.terminal import collect_garbage_seldom, print_table, progress, use_compilation_cache
 
 SIDEC_AND_AUTO: dict[str, Any] = {"sidec": "sidec", "auto": "auto"}
 # Which step of sidec loses edges: its kernel without the encoder, and its encoder without the kernel.
@@ -44,13 +44,14 @@ class Experiment:
         if self.options.distributed:
             join_hosts()
         use_compilation_cache()
+        collect_garbage_seldom()
         return self.options
 
     def run(
         self, systems: Mapping[str, Any] | Iterable[str], methods: Any = SIDEC_AND_AUTO, **settings: Any
     ) -> None:
         """``compare`` with the script's options, but for the given ``settings``."""
-        shared = ("nodes", "seeds", "out", "graphs", "trajectories", "frames")
+        shared = ("nodes", "seeds", "out", "graphs", "trajectories", "frames", "workers")
         settings = {name: value for name, value in vars(self.options).items() if name in shared} | settings
         with progress(log_in_pipe=True) as report:
             self.runs.append(compare(methods, systems, **settings, report=report).runs)

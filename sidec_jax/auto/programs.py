@@ -8,11 +8,11 @@ import jax
 import numpy as np
 
 from sidec_jax.auto.evidence import Weighed, weigh_views
-from sidec_jax.auto.padding import CHUNK_FRAMES, grown, padded_plan, small_size
+from sidec_jax.auto.padding import CHUNK_FRAMES, MOST_SMALL_COLUMNS, grown, padded_plan, small_size
 from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.sums import Sums, accumulate_continued
 from sidec_jax.auto.views import Sight, take_views
-from sidec_jax.compiling import Jit, compiled, on_device, rehearse, stored
+from sidec_jax.compiling import Jit, Work, compiled, on_device, rehearse, stored
 from sidec_jax.data.trajectories import Trajectories
 
 
@@ -26,7 +26,9 @@ class Programs:
         size = small_size(frames, self.nodes, features)
         self.small, self.size = size is not None, size or self.nodes
         self.plan = on_device(padded_plan(plan, self.size) if self.size > self.nodes else plan)
-        self._jit = _of_stored(partial(compiled, small=self.small))
+        # The views' work depends on the columns alone, however many rows were summed.
+        self._work: Work = "light" if self.size * features <= MOST_SMALL_COLUMNS else "usual"
+        self._jit = _of_stored(partial(compiled, work=self._work))
 
     def chunks(self, data: Trajectories, short: bool = False) -> Iterator[np.ndarray]:
         """For ``accumulate`` with this plan's design."""
@@ -34,7 +36,7 @@ class Programs:
         return (grown(chunk, self.size, 2) for chunk in chunks) if self.small else chunks
 
     def look(self, sums: Sums) -> Sight:
-        rehearse(_look_and_weigh, self.small, self.plan, sums)
+        rehearse(_look_and_weigh, self._work, self.plan, sums)
         return take_views(self.plan, on_device(sums), self._jit)
 
     def weigh(self, sight: Sight, fdr: float) -> Weighed:

@@ -1,13 +1,12 @@
 """The ``sidec`` command. Heavy libraries are imported inside the commands, so ``--help`` is instant."""
 
-import atexit
-import gc
 from typing import Annotated
 
 import typer
 
 from sidec_jax import __version__
 from sidec_jax.cli import forecast, groups, infer, inspect, methods, response, score, simulate
+from sidec_jax.terminal import collect_garbage_seldom
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -36,6 +35,4 @@ def main(
     ] = False,
 ) -> None:
     """Recover who influences whom from trajectories."""
-    # Importing and tracing make millions of lasting objects. Scanning them took a quarter of a short run.
-    gc.set_threshold(2_000_000)
-    atexit.register(gc.freeze)
+    collect_garbage_seldom()

@@ -8,16 +8,16 @@ from typing import Any
 import jax
 from jax.sharding import SingleDeviceSharding
 
-from sidec_jax.compiling.options import jitted
+from sidec_jax.compiling.options import Work, jitted
 
 
-def rehearse(chain: Callable[..., Any], small: bool, *arguments: Any) -> None:
+def rehearse(chain: Callable[..., Any], work: Work, *arguments: Any) -> None:
     """Call ``chain(jit, *arguments)`` on shapes alone, while a thread compiles each program that it meets.
 
     JAX remembers the programs, so calls of ``compiled`` find them. Any error is left for those to raise.
     """
     leaves, tree = jax.tree.flatten(arguments)
-    _rehearse(chain, small, tree, tuple(map(jax.typeof, leaves)))
+    _rehearse(chain, work, tree, tuple(map(jax.typeof, leaves)))
 
 
 def on_device(tree: Any) -> Any:
@@ -30,12 +30,12 @@ def shape_of(array: Any, sharding: Any = None) -> jax.ShapeDtypeStruct:
 
 
 @cache
-def _rehearse(chain: Callable[..., Any], small: bool, tree: Any, types: tuple[Any, ...]) -> None:
+def _rehearse(chain: Callable[..., Any], work: Work, tree: Any, types: tuple[Any, ...]) -> None:
     placed = partial(shape_of, sharding=SingleDeviceSharding(jax.local_devices()[0]))
 
     def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
         def start(*arguments: Any) -> Any:
-            traced = jitted(function, small, **options).trace(*arguments)
+            traced = jitted(function, work, **options).trace(*arguments)
             threads.submit(jax.enable_x64(jax.config.values["jax_enable_x64"])(traced.lower().compile))
             return jax.tree.map(placed, traced.out_info)
 

@@ -1,31 +1,38 @@
-"""The compiler's options on a CPU, which are chosen for a short compilation."""
+"""The compiler's options on a CPU, by how much work a program will do."""
 
 import os
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import jax
 
 # ``jax.jit``, or ``compiled`` in its place.
 Jit = Callable[..., Callable[..., Any]]
-# Jaxlib 0.10 still has its older code generator, which is several times quicker. Later ones lack the option.
+Work = Literal["light", "usual", "network"]
+
+# Jaxlib 0.10 still has its older code generator, which compiles in half the time. Later ones lack the option.
 OLDER_GENERATOR = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__ < (0, 11) else {}
-UNOPTIMISED = {"xla_backend_optimization_level": 0}
-# Higher levels take longer, and make our programs no faster.
-OPTIMISED = {"xla_backend_optimization_level": 1}
+OPTIONS: dict[Work, dict[str, Any]] = {
+    # Compiles in a third of the time, and runs at a third of the speed.
+    "light": OLDER_GENERATOR | {"xla_backend_optimization_level": 0},
+    # Higher levels take longer, and make our programs no faster.
+    "usual": OLDER_GENERATOR | {"xla_backend_optimization_level": 1},
+    # Activations are several times faster from the newer generator, and in the widest vectors.
+    "network": {"xla_backend_optimization_level": 1, "xla_cpu_prefer_vector_width": 512},
+}
 # Each part of a program costs time of its own, so XLA's 32 pay only on as many cores.
 PARTS = {"xla_cpu_parallel_codegen_split_count": min(os.cpu_count() or 1, 32)}
 
 
-def compiled(function: Callable[..., Any], small: bool = False, **options: Any) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], work: Work = "usual", **options: Any) -> Callable[..., Any]:
     """``jax.jit``, for calls from the host alone: JAX takes compiler options only at the top level."""
-    return lambda *arguments: jitted(function, small, **options)(*arguments)
+    return lambda *arguments: jitted(function, work, **options)(*arguments)
 
 
 @cache
-def jitted(function: Callable[..., Any], small: bool, **options: Any) -> Any:
+def jitted(function: Callable[..., Any], work: Work, **options: Any) -> Any:
     """The same at once, which starts JAX's backend. A choice in ``XLA_FLAGS`` stands."""
-    ours = OLDER_GENERATOR | PARTS | (UNOPTIMISED if small else OPTIMISED)
-    hurry = {name: value for name, value in ours.items() if name not in os.environ.get("XLA_FLAGS", "")}
-    return jax.jit(function, compiler_options=hurry if jax.default_backend() == "cpu" else None, **options)
+    chosen = os.environ.get("XLA_FLAGS", "")
+    ours = {name: value for name, value in (OPTIONS[work] | PARTS).items() if name not in chosen}
+    return jax.jit(function, compiler_options=ours if jax.default_backend() == "cpu" else None, **options)

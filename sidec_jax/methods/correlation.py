@@ -194,7 +194,7 @@ class SidecV(Pcor):
 
     def _through(self, model: Any, data: Trajectories, context: Context) -> Prepared:
         order = data.feature_order(model.feature_names)
-        channels = model if order == sorted(order) else lambda chunk: model(chunk[..., order])
+        channels = model.on_host if order == sorted(order) else lambda chunk: model.on_host(chunk[..., order])
         prepared = self.correlate(data, context, channels)
         return prepared._replace(settings={"vde": model.settings.record(), **prepared.settings}, model=model)
 

@@ -31,7 +31,8 @@ def encode_all(
         return [encoded(data.with_features(names), encoder) for data in datasets]
     from sidec_jax.vde.fit import fit_vdes
 
-    return list(map(encoded, datasets, fit_vdes(datasets, seeds, encoder, checkpoints, report)))
+    models = fit_vdes(datasets, seeds, encoder, checkpoints, report)
+    return [encoded(data, model.on_host) for data, model in zip(datasets, models, strict=True)]
 
 
 def encoded(data: Trajectories, encode_fn: EncodeFn) -> Trajectories:

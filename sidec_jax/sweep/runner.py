@@ -26,6 +26,7 @@ from sidec_jax.sweep import systems as sources
 from sidec_jax.sweep.comparison import Comparison
 from sidec_jax.sweep.ledger import COLUMNS, earlier_runs
 from sidec_jax.sweep.systems import Draw, Problem
+from sidec_jax.sweep.workers import run_jobs
 from sidec_jax.terminal import Report, silent
 from sidec_jax.training.keys import source_digest
 from sidec_jax.training.stages import Stage, timed
@@ -56,6 +57,7 @@ def compare(
     frames: int | None = None,
     noise: float = 0.0,
     scoring: str = "pooled",
+    workers: int = 1,
     report: Report = silent,
 ) -> Comparison:
     """Run every method on every system, and score it against the true graph.
@@ -77,6 +79,8 @@ def compare(
         frames: Per trajectory, likewise.
         noise: The level of observation noise; each adds a deviation of 0.02.
         scoring: As for ``score``. With "authors", each method's label says so.
+        workers: How many groups of seeds run at once, in threads. They share the memory and the cores, so
+            ``seconds`` grows. Your own methods and systems must then be safe to call from two threads.
         report: Called with the current activity and the share of the work that is done.
 
     Returns:
@@ -85,6 +89,7 @@ def compare(
     suffix = ", authors' scoring" * (check_scoring(scoring) == "authors")
     chosen = {label + suffix: configure(method) for label, method in _labelled(methods, "method").items()}
     check_count("seeds", seeds, 1)
+    check_count("workers", workers, 1)
     draws = [Draw(seed, seed) for seed in range(seeds)]
     if graphs is not None:
         check_count("graphs", graphs, 1)
@@ -103,20 +108,19 @@ def compare(
             case
             for label, system in systems.items()
             for size in sizes
-            for case in _cases(label, system, size, trajectories, frames, noise, draws, seeds)
+            for case in _cases(label, system, size, trajectories, frames, noise, draws, seeds, workers)
         ]
         measured = [np.zeros((len(chosen), len(case.draws), len(MEASURED))) for case in cases]
         levels = dict.fromkeys(systems, 0.0) | dict.fromkeys(named, float(noise))
         try:
-            for done, case in my_share(enumerate(cases)):
-                _run(
-                    case,
-                    chosen,
-                    measured[done],
-                    scoring,
-                    checkpoints,
-                    partial(_at, report, done / len(cases)),
+            jobs = [
+                partial(_run, case, chosen, into, scoring, checkpoints)
+                # Groups of one size share their programs, so two workers should not start on them together.
+                for case, into in my_share(
+                    sorted(zip(cases, measured, strict=True), key=lambda each: each[0].draws)
                 )
+            ]
+            run_jobs(jobs, workers, report)
         except BaseException:
             finished = _table(cases, chosen, _rows(measured), levels)
             if out is not None and len(finished.runs):
@@ -250,6 +254,7 @@ def _cases(
     noise: float,
     draws: Sequence[Draw],
     most: int,
+    workers: int,
 ) -> Iterator[Case]:
     """Groups of at most ``most`` draws, and at least one for every host."""
     if callable(system):
@@ -269,7 +274,7 @@ def _cases(
                 f"{label} has a graph per {system.graph_per}, and compare scores one graph per run."
             )
         size = sources.sized(system, nodes, trajectories, frames)
-        nodes, most = size.nodes, min(most, sources.seeds_at_once(system, size))
+        nodes, most = size.nodes, min(most, max(1, sources.seeds_at_once(system, size) // workers))
         simulate = partial(sources.simulate, system, size, float(noise))
     most = min(most, -(-len(draws) // jax.process_count()))
     for start in range(0, len(draws), most):
@@ -283,7 +288,3 @@ def _titled(title: str, report: Report) -> Iterator[Report]:
         yield lambda activity, share: report(f"{title}: {activity.lower()}", share)
     except InputError as error:
         raise type(error)(f"{title}: {error}") from None
-
-
-def _at(report: Report, share: float, activity: str, _: float | None) -> None:
-    report(activity, share)

@@ -106,14 +106,14 @@ def call(function: SystemFn, nodes: int, draws: Sequence[Draw]) -> list[Problem]
     return problems
 
 
-@partial(compiled, small=True)
+@partial(compiled, work="light")
 @partial(jax.vmap, in_axes=(None, 0))
 def _keys(nodes: int, draw: Array) -> tuple[Array, Array]:
     graph_key, data_key = jax.random.split(jax.random.fold_in(jax.random.key(nodes), draw[0]))
     return graph_key, jax.random.fold_in(jax.random.fold_in(data_key, draw[1]), 0)
 
 
-@partial(compiled, small=True, static_argnames=("system", "size"))
+@partial(compiled, work="light", static_argnames=("system", "size"))
 def _structures(keys: Array, system: System, size: Size) -> Any:
     return jax.vmap(lambda key: system.draw(key, size))(keys)
 

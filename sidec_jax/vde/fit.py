@@ -24,7 +24,7 @@ from sidec_jax.vde.settings import VdeSettings
 from sidec_jax.vde.trained import VdeModel
 from sidec_jax.vde.training import init_training, train_segment
 
-_sample_pairs = compiled(sample_pairs, static_argnums=(2, 3))
+_sample_pairs = compiled(sample_pairs, "light", static_argnums=(2, 3))
 
 
 def fit_vdes(
@@ -85,13 +85,16 @@ def fit_encoders(
 
     def advance(state: TrainState, segment: int) -> TrainState:
         report("Training the encoder", (segment - 1) / settings.segments)
-        state, losses = compiled(_segment, static_argnames="settings")(key_data, state, scaled, settings)
+        state, losses = compiled(_segment, "network", static_argnames="settings")(
+            key_data, state, scaled, settings
+        )
         if not np.isfinite(losses).all():
             raise InputError(f"The VDE's training diverged at a learning rate of {settings.learning_rate}.")
         return state
 
     def program(key_data: Array, state: TrainState, scaled: Array, _: Array) -> tuple[TrainState, Array]:
-        return _segment(key_data, state, scaled, settings)
+        # Under jit, this is the very trace that is run, and it is made only once.
+        return jax.jit(_segment, static_argnames="settings")(key_data, state, scaled, settings)
 
     stage = training_stage(
         checkpoints, "train", program, key_data, start, scaled, np.array(settings.segments)
@@ -102,7 +105,7 @@ def fit_encoders(
     return Encoder(params, low, high)
 
 
-@partial(compiled, small=True, static_argnames="settings")
+@partial(compiled, work="light", static_argnames="settings")
 def _start(keys: Array, pairs: Array, settings: VdeSettings) -> tuple[TrainState, Array, Array, Array]:
     low, high = pairs.min(axis=(1, 2)), pairs.max(axis=(1, 2))
     state = jax.vmap(lambda key: init_training(jax.random.split(key)[0], pairs.shape[-1], settings))(keys)

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from sidec_jax.compiling import compiled
 from sidec_jax.data.saved import VDE_FILE, read_model, write_model
 from sidec_jax.host.errors import InputError
 from sidec_jax.training.stages import flatten, unflatten
@@ -16,7 +17,8 @@ from sidec_jax.vde.settings import VdeSettings
 
 FORMAT, FORMAT_VERSION = "sidec_jax VDE model", 1
 
-_encode = jax.jit(encode, static_argnames="settings")
+# Hidden activations in a block of points. Data of any shape is cut into these, and shares one program.
+BLOCK_ACTIVATIONS = 2**21
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,11 +39,27 @@ class VdeModel:
 
     def __call__(self, frames: Any) -> Array:
         """From ``(..., node, feature)`` to ``(..., node, latent)``."""
+        self._check(frames)
+        return jax.jit(encode, static_argnames="settings")(self.encoder, frames, self.settings)
+
+    def on_host(self, frames: np.ndarray) -> np.ndarray:
+        """The same from and to NumPy, and faster."""
+        self._check(frames)
+        points, size = frames.reshape(-1, frames.shape[-1]), max(1, BLOCK_ACTIVATIONS // self.settings.width)
+        blocks = np.split(points, range(size, len(points), size))
+        blocks[-1] = np.pad(blocks[-1], ((0, size - len(blocks[-1])), (0, 0)))
+        program, encoder = (
+            compiled(encode, "network", static_argnames="settings"),
+            jax.device_put(self.encoder),
+        )
+        latents = np.concatenate([program(encoder, block, self.settings) for block in blocks])
+        return latents[: len(points)].reshape(*frames.shape[:-1], -1)
+
+    def _check(self, frames: Any) -> None:
         if isinstance(name := self.settings.network, str):
             raise InputError(f"The model's network is {name}: pass that module to VdeModel.load.")
         if frames.shape[-1] != len(self.encoder.low):
             raise InputError(f"The model reads {len(self.encoder.low)} features, not {frames.shape[-1]}.")
-        return _encode(self.encoder, frames, self.settings)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one .npz file. Of your own network it holds the weights and the name, but no code."""
