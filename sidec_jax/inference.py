@@ -21,6 +21,7 @@ from sidec_jax.data.truth import load_truth
 from sidec_jax.devices import from_all_hosts
 from sidec_jax.host.errors import DataWarning, InputError, check_count, some
 from sidec_jax.host.limits import check_memory
+from sidec_jax.host.threads import threads_for
 from sidec_jax.host.version import __version__
 from sidec_jax.methods import Context, Evidence, Method, Prepared, configure
 from sidec_jax.methods.bootstrap import stability
@@ -214,12 +215,13 @@ def analyse(
             encoded = encode_all(datasets, seeds, method.encoder, checkpoints, report)
         report("Checking the data", None)
         for data, seed in zip(encoded, seeds, strict=True):
-            data, reduction = (
-                reduce_nodes(data) if method.traits.distinct_nodes else (data, Reduction.none(data.nodes))
-            )
-            if not (usable := reduction.contract(allowed)).any():
-                raise InputError("No edge is left to test: every pair of usable nodes is ruled out.")
-            data, found = repair(data, repairs)
+            with threads_for(data.nodes * data.features):
+                data, reduction = (
+                    reduce_nodes(data) if method.traits.distinct_nodes else (data, Reduction.none(data.nodes))
+                )
+                if not (usable := reduction.contract(allowed)).any():
+                    raise InputError("No edge is left to test: every pair of usable nodes is ruled out.")
+                data, found = repair(data, repairs)
             reductions.append(reduction)
             repaired.append(data)
             facts = (

@@ -14,10 +14,11 @@ def fit_whitening(chunk: np.ndarray, lags: int) -> Whitening:
     """From a ``(1, time, node, feature)`` sample. Rows count equally, so rare events keep their size."""
     order, values = min(lags, MOST_ROBUST_LAGS), chunk.reshape(*chunk.shape[:2], -1)
     complete = np.all(lagged(~np.isnan(values).any(axis=-1), order), axis=0)[0]
-    windows = np.stack([each[0, complete].T for each in lagged(values, order)], axis=1)  # (column, lag, row)
+    frames = order + np.flatnonzero(complete) - np.arange(order + 1)[:, None]
+    windows = np.ascontiguousarray(values[0].T).take(frames, axis=1)  # (column, lag, row)
     origin = windows[:, 0].mean(axis=1)
     windows -= origin[:, None, None]
-    largest = _positive(np.abs(windows).max(axis=(1, 2)))
+    largest = _positive(np.maximum(windows.max(axis=(1, 2)), -windows.min(axis=(1, 2))))
     scale = largest * _positive((windows[:, 0] / largest[:, None]).std(axis=1))
     windows /= scale[:, None, None]
 

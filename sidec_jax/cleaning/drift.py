@@ -5,6 +5,7 @@ penalised likelihood: first of each node's own autoregression, which is cheap, t
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ SHARED = 0.6
 PROMINENCE = 6.0
 HELD = 0.8
 CELLS_PER_BATCH = 2**14
+# Short runs come in their hundreds, and share their basis.
+LONGEST_REMEMBERED = 2000
 
 
 class Drift(NamedTuple):
@@ -57,12 +60,12 @@ class Drift(NamedTuple):
         return self._residual(run)
 
     def _residual(self, run: np.ndarray) -> np.ndarray:
-        basis = self._basis(len(run))
+        basis, solver = (_remembered if len(run) <= LONGEST_REMEMBERED else _with_inverse)(self, len(run))
         columns = np.array(run, float).reshape(len(run), -1)
         columns -= np.fmax.reduce(columns)  # a large offset would cost the fit its accuracy
         seen = ~np.isnan(columns)
         if seen.all():
-            return (columns - basis @ (np.linalg.pinv(basis) @ columns)).reshape(run.shape)
+            return (columns - basis @ (solver @ columns)).reshape(run.shape)
         usual = seen.any(axis=1)
         alike = (seen == usual[:, None]).all(axis=0)
         for frames, group in [
@@ -90,6 +93,13 @@ class Drift(NamedTuple):
             np.append(np.linspace(-1, 1, frames), np.ones(further)), self.degree
         )
         return np.hstack([polynomials, np.cos(phases), np.sin(phases)])
+
+
+def _with_inverse(drift: Drift, frames: int) -> tuple[np.ndarray, np.ndarray]:
+    return (basis := drift._basis(frames)), np.linalg.pinv(basis)
+
+
+_remembered = lru_cache(16)(_with_inverse)
 
 
 def _is_stepping(run: np.ndarray) -> np.ndarray:

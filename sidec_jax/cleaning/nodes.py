@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from sidec_jax.data.runs import all_blocks, derive
+from sidec_jax.data.runs import derive, stacks
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError, some
 from sidec_jax.stats.sampling import sample_runs, scattered_frames
@@ -63,8 +64,10 @@ def census(runs: Sequence[np.ndarray]) -> Census:
     """``frames`` leaves out gaps, in which nothing was observed."""
     observed, frames, complete = np.zeros(runs[0].shape[1], int), 0, 0
     low, high = np.full((2, *runs[0].shape[1:]), np.nan)
-    for run in all_blocks(runs):
-        seen = ~np.isnan(run).any(axis=2)
+    for stack in stacks(runs):
+        run = stack.reshape(-1, *low.shape)
+        # NumPy reduces a short last axis slowly.
+        seen = ~reduce(np.logical_or, np.isnan(run).transpose(2, 0, 1))
         observed += seen.sum(axis=0)
         frames, complete = frames + int(seen.any(axis=1).sum()), complete + int(seen.all(axis=1).sum())
         low, high = np.fmin(low, np.fmin.reduce(run)), np.fmax(high, np.fmax.reduce(run))

@@ -3,13 +3,13 @@
 import mmap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby, islice
 from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 
-CELLS_PER_BLOCK = 2**20
+CELLS_PER_BLOCK, CELLS_PER_STACK = 2**20, 2**17
 LARGEST_COPY = LONGEST_RUN = 2**24
 
 
@@ -56,7 +56,7 @@ def in_pieces(runs: Sequence[np.ndarray]) -> tuple[Sequence[np.ndarray], np.ndar
 def stored(pieces: Iterator[np.ndarray], frames: int) -> np.ndarray:
     """About ``frames`` frames, end to end: in memory if they are few, else mapped from a temporary file."""
     first = next(pieces)
-    if frames * first[0].size <= LARGEST_COPY:
+    if frames * first[0].size <= 4 * LARGEST_COPY:
         return np.concatenate([first, *pieces])
     with TemporaryFile() as file:
         for piece in chain([first], pieces):
@@ -83,6 +83,13 @@ def blocks(run: np.ndarray, overlap: int = 0) -> Iterator[np.ndarray]:
 
 def all_blocks(runs: Sequence[np.ndarray], overlap: int = 0) -> Iterator[np.ndarray]:
     return (block for run in runs for block in blocks(run, overlap))
+
+
+def stacks(runs: Sequence[np.ndarray], overlap: int = 0) -> Iterator[np.ndarray]:
+    """``all_blocks`` as ``(block, time, node, feature)``, in which short ones of one length go together."""
+    for shape, alike in groupby(all_blocks(runs, overlap), np.shape):
+        while some := list(islice(alike, max(1, CELLS_PER_STACK // np.prod(shape)))):
+            yield np.stack(some) if len(some) > 1 else some[0][None]
 
 
 def copied(frames: np.ndarray, which: Any = slice(None)) -> np.ndarray:

@@ -52,7 +52,9 @@ def _centred(series: Series, windows: list[Window]) -> tuple[np.ndarray, np.ndar
     rows = series.rows(target, lags.max())
     table, weights = series.columns(rows, np.append(nodes, target), np.append(lags, 0)), series.weights[rows]
     means = table @ weights / (weights.sum() or 1)
-    return rows, (table - means[:, None]) * np.sqrt(weights), means
+    table -= means[:, None]
+    table *= np.sqrt(weights)
+    return rows, table, means
 
 
 def gram_of(table: np.ndarray) -> np.ndarray:

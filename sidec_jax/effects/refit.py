@@ -129,10 +129,10 @@ def _peak(equation: Equation, own: np.ndarray) -> int:
 
 def _held_out(series: Series, equation: Equation, split: int) -> tuple[np.ndarray, np.ndarray]:
     """The slopes of the rows before ``split``, and their errors at each frame from there on."""
-    late, misses = equation.rows >= split, np.full(len(series.past) - split, np.nan)
+    cut, misses = np.searchsorted(equation.rows, split), np.full(len(series.past) - split, np.nan)
     design = np.vstack([equation.design, np.sqrt(series.weights[equation.rows])])
-    slopes = np.linalg.solve(gram_of(design[:, ~late]), design[:, ~late] @ equation.aim[~late])
-    misses[equation.rows[late] - split] = equation.aim[late] - slopes @ design[:, late]
+    slopes = np.linalg.solve(gram_of(design[:, :cut]), design[:, :cut] @ equation.aim[:cut])
+    misses[equation.rows[cut:] - split] = equation.aim[cut:] - slopes @ design[:, cut:]
     return slopes, misses
 
 

@@ -45,7 +45,10 @@ class Series(NamedTuple):
 
     def columns(self, rows: np.ndarray, nodes: np.ndarray, lags: np.ndarray) -> np.ndarray:
         """``(column, row)``."""
-        return self.values.take((nodes * self.values.shape[1] - lags)[:, None] + rows)
+        table = np.empty((len(nodes), len(rows)))
+        for column, node, lag in zip(table, nodes.tolist(), lags.tolist(), strict=True):
+            self.values[node].take(rows - lag, out=column, mode="clip")  # the usual mode would copy twice
+        return table
 
 
 def lay_out(

@@ -16,6 +16,7 @@ from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.decisions import BY_USER, Decision
 from sidec_jax.host.errors import some
 from sidec_jax.host.limits import check_memory
+from sidec_jax.host.threads import at_most_threads, threads_for
 from sidec_jax.methods.contract import Context, Prepared, Traits, WithErrorRate
 from sidec_jax.methods.follow_up import with_effects
 from sidec_jax.methods.verdict import make_verdict
@@ -45,7 +46,8 @@ class Auto(WithErrorRate, Choices):
     def prepare(self, data: Trajectories, context: Context) -> Prepared:
         check_memory(data.frames, data.nodes, data.features, min(self.lags or 1, data.frames))
         context.report("Choosing a model", None)
-        plan, decisions, collinear = make_plan(data.runs, self, context.allowed)
+        with threads_for(columns := data.nodes * data.features):
+            plan, decisions, collinear = make_plan(data.runs, self, context.allowed)
         plan, reach = replace(with_repairs(plan, context.repaired), known=context.known), plan.design.reach
         programs = Programs(plan, data.frames)
 
@@ -53,16 +55,18 @@ class Auto(WithErrorRate, Choices):
             return context.moments(programs.accumulate, programs.chunks(data, short), programs.plan.design)
 
         def apply(data: Trajectories) -> Evidence:
-            if context.perturbed is None:
-                sight = programs.look(sums(data))
-            else:
-                patterns, groups = np.unique(context.perturbed, axis=0, return_inverse=True)
-                parts = [sums(_runs(data, groups == group), short=True) for group in range(len(patterns))]
-                sight = views_without_perturbed(programs.look, parts, grown(patterns, programs.size, 1))
-            return as_evidence(programs.weigh(sight, self.fdr))
+            with threads_for(columns):
+                if context.perturbed is None:
+                    sight = programs.look(sums(data))
+                else:
+                    patterns, groups = np.unique(context.perturbed, axis=0, return_inverse=True)
+                    parts = [sums(_runs(data, groups == group), short=True) for group in range(len(patterns))]
+                    sight = views_without_perturbed(programs.look, parts, grown(patterns, programs.size, 1))
+                return as_evidence(programs.weigh(sight, self.fdr))
 
         def follow_up(evidence: Evidence) -> Evidence:
-            return with_effects(evidence, data, context, plan, self.lags is not None, self.fdr, apply)
+            with at_most_threads(1):  # each target has only a few columns
+                return with_effects(evidence, data, context, plan, self.lags is not None, self.fdr, apply)
 
         decisions |= (
             dict.fromkeys(["despike", "detrend"], Decision(False, BY_USER)) | context.repaired.decisions

@@ -59,7 +59,7 @@ class Pcor(WithErrorRate):
     def correlate(self, data: Trajectories, context: Context, channels: Callable[[Any], Any]) -> Prepared:
         """``channels`` maps a chunk's features to what is correlated."""
         involved = int(min(data.nodes, self.involved))
-        _require_rows(sum(complete_rows(run, self.shift) for run in data.runs), involved)
+        _require_rows(complete_rows(data.runs, self.shift), involved)
 
         sample = sample_runs(data.runs)
         sample = sample[:: max(1, sum(map(len, sample)) // PERSISTENCE_FRAMES)]

@@ -175,7 +175,7 @@ def _slicing(data: Trajectories, lags: int, window: int | None) -> Slicing:
             f"The NOTEARS family takes thousands of n^3 steps, so its limit is {MOST_VARIABLES} nodes times "
             f"features, and this has {variables:,}. Use the method 'auto'."
         )
-    rows = sum(complete_rows(run, lags) for run in data.runs)
+    rows = complete_rows(data.runs, lags)
     if rows < FEWEST_ROWS:
         raise InputError(f"Too few rows: {rows} complete ones, and this method needs {FEWEST_ROWS}.")
     count = 1 if window is None else (length - lags) // window

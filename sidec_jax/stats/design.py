@@ -77,7 +77,9 @@ def design_rows(design: Design, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
 def product_terms(latest: AnyArray, products: AnyArray) -> AnyArray:
     # Whole rows are gathered far faster than columns.
     columns = latest.clip(-FACTOR_LIMIT, FACTOR_LIMIT).T.copy()
-    return (columns.take(products[:, 0], axis=0) * columns.take(products[:, 1], axis=0)).T
+    terms = columns.take(products[:, 0], axis=0)
+    terms *= columns.take(products[:, 1], axis=0)
+    return terms.T
 
 
 def row_weights(weighting: Weighting, chunk: AnyArray, lags: int) -> AnyArray:

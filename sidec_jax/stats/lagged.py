@@ -1,10 +1,11 @@
 """Rows of consecutive frames: the one place that shifts a series against itself."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from sidec_jax.data.runs import blocks
+from sidec_jax.data.runs import stacks
 from sidec_jax.host.errors import InputError
 
 SPARE_ROWS = 8
@@ -16,17 +17,15 @@ def lagged(series: Any, lags: int) -> list[Any]:
     return [series[:, lags - lag : max(frames, lags) - lag] for lag in range(lags + 1)]
 
 
-def complete_rows(frames: np.ndarray, lags: int) -> int:
-    """How many stretches of ``lags + 1`` consecutive ``(node, feature)`` frames hold no NaN."""
-    seen = np.r_[
-        0, np.cumsum(np.concatenate([~np.isnan(block).any(axis=(1, 2)) for block in blocks(frames)]))
-    ]
-    return int(np.sum(seen[lags + 1 :] - seen[: max(0, len(seen) - lags - 1)] == lags + 1))
+def complete_rows(runs: Sequence[np.ndarray], lags: int) -> int:
+    """How many stretches of ``lags + 1`` consecutive frames hold no NaN."""
+    complete = (~np.isnan(stack).any(axis=(2, 3)) for stack in stacks(runs, overlap=lags))
+    return sum(int(np.all(lagged(frames, lags), axis=0).sum()) for frames in complete)
 
 
 def require_rows(chunk: np.ndarray, lags: int) -> None:
     """Refuse data in which not even one source can be tested beside a target's own past."""
-    rows = complete_rows(chunk[0], lags)
+    rows = complete_rows(list(chunk), lags)
     needed = 2 * lags * chunk.shape[3] + SPARE_ROWS
     if rows < needed:
         raise InputError(

@@ -6,8 +6,8 @@ from threading import Event
 
 import jax
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
+from sidec_jax.host.threads import at_most_threads
 from sidec_jax.terminal import Report
 
 
@@ -30,7 +30,7 @@ def run_jobs(jobs: Sequence[Callable[[Report], None]], workers: int, report: Rep
             run(job)
         return
     # NumPy's idle threads spin, and would take the cores from the other workers.
-    with threadpool_limits(max(1, cpu_count() // workers), "blas"), ThreadPoolExecutor(workers) as threads:
+    with at_most_threads(max(1, cpu_count() // workers)), ThreadPoolExecutor(workers) as threads:
         try:
             for future in as_completed([threads.submit(run, job) for job in jobs]):
                 future.result()

@@ -24,7 +24,7 @@ from sidec_jax.vde.settings import VdeSettings
 from sidec_jax.vde.trained import VdeModel
 from sidec_jax.vde.training import init_training, train_segment
 
-_sample_pairs = compiled(sample_pairs, "light", static_argnums=(2, 3))
+_sample_pairs = compiled(sample_pairs, static_argnums=(2, 3))
 
 
 def fit_vdes(
