@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from sidec_jax.compiling import compiled_if_large, with_spare_rows
 from sidec_jax.host.decisions import BY_USER, Decision
 from sidec_jax.host.errors import InputError
-from sidec_jax.stats.design import Design
+from sidec_jax.stats.design import AnyArray, Design
 from sidec_jax.stats.linalg import RIDGE
+from sidec_jax.stats.moments import gram
 from sidec_jax.stats.regression import SampleRows
 
 ROWS_PER_COEFFICIENT = 10
@@ -22,17 +24,25 @@ def variance_inflation(design: Design, frames: np.ndarray) -> np.ndarray:
     count, nodes, features = frames.shape
     if count < 3 * nodes * features:
         return np.ones(nodes)
-    columns = ((frames - design.origin) / design.scale).reshape(count, -1)
-    # Shrinking far frames keeps an exact relation, but not one that only a growing mode makes.
-    root = 1 / np.maximum(np.abs(columns).max(axis=1, keepdims=True) / FAR, 1)
-    columns = root * (columns - (root**2 * columns).sum(axis=0) / np.sum(root**2))
-    columns /= np.linalg.norm(columns, axis=0) + 1e-300
-    correlation = columns.T @ columns
-    np.fill_diagonal(correlation, 1 + RIDGE)
+    precision, own = _precision(with_spare_rows(frames, np.nan), design)
     # A node's own features may be redundant among themselves; a block test does not mind that.
-    own = np.einsum("iaib->iab", correlation.reshape(nodes, features, nodes, features))
     within = np.diagonal(np.linalg.inv(own), axis1=1, axis2=2)
-    return (np.diag(np.linalg.inv(correlation)).reshape(nodes, features) / within).max(axis=1)
+    return (precision.reshape(nodes, features) / within).max(axis=1)
+
+
+@compiled_if_large
+def _precision(frames: AnyArray, design: Design) -> tuple[AnyArray, AnyArray]:
+    """The diagonal of the columns' inverse correlation, and the correlation of each node's own."""
+    xp = frames.__array_namespace__()
+    columns = ((frames - design.origin) / design.scale).reshape(len(frames), -1)
+    columns = xp.where(real := ~xp.isnan(columns[:, :1]), columns, 0)
+    # Shrinking far frames keeps an exact relation, but not one that only a growing mode makes.
+    root = real / xp.maximum(xp.abs(columns).max(axis=1, keepdims=True) / FAR, 1)
+    products = gram(root * (columns - root.T**2 @ columns / xp.sum(root**2)))
+    norms = xp.sqrt(xp.diag(products)) + 1e-300
+    correlation = xp.where(xp.eye(len(norms), dtype=bool), 1 + RIDGE, products / norms / norms[:, None])
+    own = xp.einsum("iaib->iab", correlation.reshape(2 * design.origin.shape))
+    return xp.diag(xp.linalg.inv(correlation)), own
 
 
 def collinear_nodes(inflation: np.ndarray, total: float = np.inf) -> np.ndarray:
@@ -47,10 +57,16 @@ def is_deterministic(rows: SampleRows) -> bool:
         return False
     # An even spread of increments says as much as all of them.
     some = np.linspace(0, len(rows.targets) - 1, min(len(rows.targets), MOST_PROBED)).astype(int)
-    past, present = rows.values[:, : rows.predictors], rows.values[:, rows.targets[some]]
-    slopes = np.linalg.solve(past.T @ past + RIDGE * np.eye(rows.predictors), past.T @ present)
-    residual = np.sum((present - past @ slopes) ** 2, axis=0) * len(rows.values) / spare
+    residual = _unexplained(with_spare_rows(rows.padded), np.arange(rows.width), rows.targets[some])
+    residual = residual * len(rows.values) / spare
     return bool(np.quantile(residual / rows.floor[some], 0.9) < 0.01)
+
+
+@compiled_if_large
+def _unexplained(rows: AnyArray, predictors: AnyArray, targets: AnyArray) -> AnyArray:
+    xp, past, present = rows.__array_namespace__(), rows[:, : len(predictors)], rows[:, targets]
+    slopes = xp.linalg.solve(gram(past) + RIDGE * xp.eye(len(predictors)), past.T @ present)
+    return xp.sum((present - past @ slopes) ** 2, axis=0)
 
 
 def choose_conditioning(

@@ -18,7 +18,6 @@ from sidec_jax.auto.whitening import fit_whitening
 from sidec_jax.cleaning.repair import Repaired, Repairs
 from sidec_jax.data.runs import lengths
 from sidec_jax.host.decisions import BY_USER, Decision
-from sidec_jax.stats.design import Design, row_weights
 from sidec_jax.stats.lagged import require_rows
 from sidec_jax.stats.regression import SampleRows
 from sidec_jax.stats.sampling import end_to_end, sample_runs, scattered_frames
@@ -90,19 +89,15 @@ def make_plan(
         delays = Decision(False, "The user set the lags.")
     elif delays.value and np.median(lengths(runs)) < 1.5 * LONGEST_DELAY:
         delays = Decision(False, "The runs are too short for long delays.")
-    lags = (
-        Decision(int(choices.lags), BY_USER)
-        if choices.lags
-        else _choose_lags(design, chunk, growth, deterministic)
-    )
+    lags = Decision(int(choices.lags), BY_USER) if choices.lags else _choose_lags(rows, growth, deterministic)
 
-    nonlinear, terms, products = unless(MOST_FOR_BROAD, ""), rows.terms, design.products
+    nonlinear, terms, products = unless(MOST_FOR_BROAD, ""), np.zeros((nodes, 0), int), design.products
     if choices.nonlinear or (choices.nonlinear is None and nonlinear.value):
         products, terms = find_terms(rows, select(rows, allowed), allowed, eager=bool(choices.nonlinear))
         found = int((terms >= 0).sum())
         nonlinear = Decision(found > 0, f"{found} squares or products clearly improve a forecast.")
 
-    total = row_weights(design.weighting, chunk, lags.value).astype(bool).sum() * growth
+    total = rows.weights_at(lags.value).astype(bool).sum() * growth
     conditioning = choose_conditioning(
         total, columns * lags.value, deterministic, bool(collinear.any()), choices.conditioning
     )
@@ -158,14 +153,14 @@ def with_repairs(plan: Plan, repaired: Repaired) -> Plan:
     return replace(plan, observed=repaired.observed, fitted=np.float64(repaired.fitted))
 
 
-def _choose_lags(design: Design, chunk: np.ndarray, growth: float, deterministic: bool) -> Decision:
+def _choose_lags(sample: SampleRows, growth: float, deterministic: bool) -> Decision:
     """As many as the data can bear. The views look at the first lag alone too, so idle ones cost little."""
     if deterministic:
         return Decision(1, "One linear map explains the steps almost exactly.")
-    columns, features = design.origin.size, design.origin.shape[1]
-    chosen, first = 1, row_weights(design.weighting, chunk, 1).sum()
+    columns, features = sample.nodes * sample.features, sample.features
+    chosen, first = 1, sample.weights_at(1).sum()
     for lags in LAGS:
-        rows = row_weights(design.weighting, chunk, lags).sum()
+        rows = sample.weights_at(lags).sum()
         needed = lags * (
             ROWS_PER_COEFFICIENT_OF_LONGEST * columns if lags == LAGS[-1] else ROWS_PER_LAG * features
         )

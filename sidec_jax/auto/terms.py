@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sidec_jax.stats.design import product_terms
+from sidec_jax.compiling import compiled_if_large, with_spare_rows
+from sidec_jax.stats.design import AnyArray, product_terms
 from sidec_jax.stats.regression import Model, SampleRows
 
 CANDIDATE_PAIRS = 1024
@@ -23,14 +24,10 @@ def find_terms(
     """
     pairs = _candidates(rows, model)
     count = min(len(rows.values), CANDIDATE_CELLS // len(pairs))
-    root = np.sqrt(rows.weights[:count, None])
-    basis = product_terms(rows.latest[:count], pairs)
-    basis -= rows.weights[:count] @ basis / rows.weights[:count].sum()
-    basis *= root
-    squares = basis**2
-    norms = squares.sum(axis=0)[:, None] + 1e-300
     values = rows.values[:count]
-    residual = values @ model.loadings(rows)
+    padded = [with_spare_rows(part[:count], like=values) for part in (rows.values, rows.latest, rows.weights)]
+    basis, residual, screened = _screen(*padded, with_spare_rows(pairs, like=values), model.loadings(rows))
+    basis, residual = basis[: len(pairs), :count], residual[:count].copy()
     floor = rows.floor * count / len(rows.values)
     usable = (allowed | np.eye(rows.nodes, dtype=bool))[pairs // rows.features].all(axis=1)
     threshold = 2 * np.log(len(pairs) * (1 if eager else len(rows.targets) / FALSE_TERM_RATE))
@@ -38,11 +35,13 @@ def find_terms(
     chosen: list[list[int]] = [[] for _ in range(rows.nodes)]
     active = np.arange(len(rows.targets))
     slots = min(MOST_TERMS, max(1, MOST_PRODUCTS // rows.nodes))
-    for _ in range(slots):
+    for slot in range(slots):
         left = residual[:, active]
-        explained = (basis.T @ left) ** 2
+        explained, variance, norms = (
+            part[: len(pairs)] for part in (_tests(basis, left) if slot else screened)
+        )
         gain = explained / (norms * ((left**2).sum(axis=0) + floor[active]))
-        passed = usable[:, active // rows.features] & (explained > threshold * (squares.T @ left**2))
+        passed = usable[:, active // rows.features] & (explained > threshold * variance)
         gain *= passed & (gain > LEAST_GAIN)
         found = gain.max(axis=0) > 0
         active, best, size = active[found], gain.argmax(axis=0)[found], gain.max(axis=0)[found]
@@ -52,7 +51,7 @@ def find_terms(
             chosen[node].append(int(best[np.argmax(size * (active // rows.features == node))]))
         for target in active:
             linear = model.columns[target][model.columns[target] >= 0]
-            given = np.hstack([values[:, linear], basis[:, chosen[target // rows.features]]])
+            given = np.hstack([values[:, linear], basis[chosen[target // rows.features]].T])
             outcome = values[:, rows.targets[target]]
             residual[:, target] = outcome - given @ np.linalg.lstsq(given, outcome)[0]
 
@@ -64,6 +63,23 @@ def find_terms(
     products[: len(used)] = pairs[used]
     terms = np.array([[*map(used.index, own), *[-1] * (slots - len(own))] for own in chosen])
     return (products, terms) if used else (products[:0], terms[:, :0])
+
+
+@compiled_if_large
+def _screen(
+    values: AnyArray, latest: AnyArray, weights: AnyArray, pairs: AnyArray, loadings: AnyArray
+) -> tuple[AnyArray, AnyArray, tuple[AnyArray, ...]]:
+    """The basis, ``(candidate, row)``; the linear model's residuals; and the tests of all on all."""
+    basis, residual = product_terms(latest, pairs).T, values @ loadings
+    basis -= basis @ weights[:, None] / weights.sum()
+    basis *= weights**0.5
+    return basis, residual, _tests(basis, residual)
+
+
+def _tests(basis: AnyArray, residual: AnyArray) -> tuple[AnyArray, ...]:
+    """``(candidate, target)``: their squared product, its variance by chance, and the candidate's square."""
+    squares = basis**2
+    return (basis @ residual) ** 2, squares @ residual**2, squares.sum(axis=1)[:, None] + 1e-300
 
 
 def _candidates(rows: SampleRows, model: Model) -> np.ndarray:

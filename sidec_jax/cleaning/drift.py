@@ -12,12 +12,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sidec_jax.host.decisions import Decision
-from sidec_jax.stats.design import Design, row_weights
+from sidec_jax.stats.design import Design
 from sidec_jax.stats.linalg import RIDGE
 from sidec_jax.stats.regression import SampleRows
 from sidec_jax.stats.sampling import end_to_end
 from sidec_jax.stats.selection import select
-from sidec_jax.stats.weighting import first_design
+from sidec_jax.stats.weighting import first_design, sample_weights
 
 DEGREES = (0, 1, 3, 8)
 MOST_CYCLES = 12
@@ -120,9 +120,10 @@ def find_drift(sample: Sequence[np.ndarray], forced: bool) -> tuple[Drift, Decis
     room = float(np.median([len(run) for run in sample])) / FRAMES_PER_PARAMETER
     floor = design.floor * np.nanmean(np.diff(chunk[0] / design.scale, axis=0) ** 2, axis=0).ravel() + 1e-12
     lags = MEMORY if room >= MEMORY else 1
-    if row_weights(design.weighting, chunk, lags).sum() < row_weights(design.weighting, chunk, 1).sum() / 2:
+    weights_at = sample_weights(design.weighting, chunk)
+    if weights_at(lags).sum() < weights_at(1).sum() / 2:
         lags = 1  # gaps leave few longer stretches
-    weights = row_weights(design.weighting, chunk, lags)[0]
+    weights = weights_at(lags)
 
     def cleaned(drift: Drift) -> np.ndarray:
         return end_to_end([drift.remove(run - design.origin) / design.scale for run in sample])

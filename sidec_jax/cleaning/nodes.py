@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from sidec_jax.compiling import compiled_if_large, with_spare_rows
 from sidec_jax.data.runs import derive, stacks
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError, some
+from sidec_jax.stats.design import AnyArray
+from sidec_jax.stats.moments import gram
 from sidec_jax.stats.sampling import sample_runs, scattered_frames
 from sidec_jax.stats.weighting import quiet_unit
 
@@ -135,15 +138,15 @@ def _copies(data: Trajectories, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def _similarity(frames: np.ndarray) -> np.ndarray:
     """The correlation between nodes, averaged over features."""
-    seen = ~np.isnan(frames)
-    centred = np.where(
-        seen, frames - np.nansum(frames, axis=0, dtype=float) / np.maximum(seen.sum(axis=0), 1), 0
-    )
-    centred /= np.maximum(np.abs(centred).max(axis=0), 1e-300)
-    flat = (
-        (centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-300))
-        .transpose(0, 2, 1)
-        .reshape(-1, frames.shape[1])
-    )
-    flat /= np.maximum(np.linalg.norm(flat, axis=0), 1e-300)
-    return flat.T @ flat
+    return _correlation(with_spare_rows(frames, np.nan))
+
+
+@compiled_if_large
+def _correlation(frames: AnyArray) -> AnyArray:
+    xp = frames.__array_namespace__()
+    seen = ~xp.isnan(frames)
+    centred = xp.where(seen, frames - xp.nansum(frames, axis=0) / xp.maximum(seen.sum(axis=0), 1), 0)
+    centred /= xp.maximum(xp.abs(centred).max(axis=0), 1e-300)
+    centred /= xp.maximum(xp.linalg.norm(centred, axis=0), 1e-300)
+    flat = centred.mT.reshape(-1, frames.shape[1])
+    return gram(flat / xp.maximum(xp.linalg.norm(flat, axis=0), 1e-300))

@@ -1,7 +1,7 @@
 """From frames to weighted rows and their moments.
 
-The planner builds rows from NumPy arrays and the core from JAX arrays, so this code takes its functions
-from the array it is given.
+The planner builds rows from NumPy arrays, unless they are large, and the core from JAX arrays. So this code
+takes its functions from the array it is given.
 """
 
 from dataclasses import dataclass, field
@@ -60,7 +60,12 @@ class Design:
 
 
 def design_rows(design: Design, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
-    """The rows ``[past (node, lag, feature), product terms, increments (node, feature)]``, and weights."""
+    """The rows of ``unweighted_rows``, and their weights."""
+    return unweighted_rows(design, chunk), row_weights(design.weighting, chunk, design.lags).ravel()
+
+
+def unweighted_rows(design: Design, chunk: AnyArray) -> AnyArray:
+    """``[past (node, lag, feature), product terms, increments (node, feature)]``."""
     xp = chunk.__array_namespace__()
     lags, (runs, frames, _, _) = design.lags, chunk.shape
     count = runs * (frames - lags)
@@ -71,7 +76,7 @@ def design_rows(design: Design, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
         product_terms(past[0].reshape(count, -1), design.products),
         (present - past[0]).reshape(count, -1),
     ]
-    return xp.concatenate(parts, axis=1), row_weights(design.weighting, chunk, lags).reshape(count)
+    return xp.concatenate(parts, axis=1)
 
 
 def product_terms(latest: AnyArray, products: AnyArray) -> AnyArray:
@@ -84,8 +89,12 @@ def product_terms(latest: AnyArray, products: AnyArray) -> AnyArray:
 
 def row_weights(weighting: Weighting, chunk: AnyArray, lags: int) -> AnyArray:
     """``(trajectory, time - lags)`` weights; zero where a row would hold a NaN."""
-    xp = chunk.__array_namespace__()
-    squared, complete = step_sizes(weighting.unit, chunk)
+    return weights_of_steps(weighting, *step_sizes(weighting.unit, chunk), lags)
+
+
+def weights_of_steps(weighting: Weighting, squared: AnyArray, complete: AnyArray, lags: int) -> AnyArray:
+    """The same, from the result of ``step_sizes``."""
+    xp = squared.__array_namespace__()
     excess = xp.maximum(squared / weighting.limit**2, 1)
     weights = xp.where(complete, excess ** (-weighting.decay / 2), 0)
     return xp.stack(lagged(weights, lags - 1)).min(axis=0)

@@ -67,8 +67,12 @@ def _block_moments(rows: Array, weights: Array) -> Moments:
     weights = weights.astype(rows.dtype)
     mean = weights @ rows / positive_or_one(weights.sum())
     root = used * jnp.sqrt(positive_or_one(weights))
-    columns = transposed(root[:, None] * (rows - mean))
-    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, _gram(columns))
+    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, gram(root[:, None] * (rows - mean)))
+
+
+def gram(rows: Any) -> Any:
+    """``rows.T @ rows``, in NumPy or in JAX."""
+    return _gram(transposed(rows)) if isinstance(rows, Array) else rows.T @ rows
 
 
 def transposed(matrix: Array) -> Array:

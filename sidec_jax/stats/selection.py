@@ -10,32 +10,21 @@ ROWS_PER_COLUMN = 10
 ELEMENTS_PER_BATCH = 2**23
 
 
-def select(
-    rows: SampleRows, allowed: np.ndarray, correlation: np.ndarray | None = None, share: float = 1.0
-) -> Model:
-    """Add to each target's own past the best column, for as long as it beats the best that chance offers.
-
-    Args:
-        rows: The sample.
-        allowed: ``[source, target]``.
-        correlation: Sums of products over some of the rows, by default all.
-        share: The share of the rows that those are.
-    """
-    correlation = rows.correlation if correlation is None else correlation
-    count, own = rows.count * share, rows.own_columns()
+def select(rows: SampleRows, allowed: np.ndarray) -> Model:
+    """Add to each target's own past the best ``allowed`` column, while it beats chance's best."""
+    count, own = rows.count, rows.own_columns
     capacity = int(np.clip(count // ROWS_PER_COLUMN, 1, MOST_COLUMNS))
-    batch = max(1, ELEMENTS_PER_BATCH // (rows.predictors * (own.shape[1] + capacity)))
+    batch = max(1, ELEMENTS_PER_BATCH // (rows.width * (own.shape[1] + capacity)))
     chosen = []
     for start in range(0, len(own), batch):
         part = np.arange(start, min(start + batch, len(own)))
         open_columns = np.repeat(allowed.T[part // rows.features], rows.block, axis=1)
-        open_columns = np.pad(open_columns, ((0, 0), (0, rows.predictors - rows.width)))
-        floor = rows.floor[part] * share
+        floor = rows.floor[part]
         chosen.append(
-            _forward(correlation, rows.targets[part], own[part], open_columns, floor, count, capacity)
+            _forward(rows.correlation, rows.targets[part], own[part], open_columns, floor, count, capacity)
         )
     columns = np.concatenate(chosen)
-    return fit(rows, np.hstack([own, columns[:, (columns >= 0).any(axis=0)]]), correlation, share)
+    return fit(rows, np.hstack([own, columns[:, (columns >= 0).any(axis=0)]]))
 
 
 def _forward(
@@ -56,7 +45,7 @@ def _forward(
     chosen, active = np.full((size, capacity), -1), np.arange(size)
     for step in range(factor.shape[1]):
         if step < own.shape[1]:
-            pivot = np.where(own[:, step] < 0, own[:, 0], own[:, step])  # a repeat changes nothing
+            pivot = own[:, step]
         else:
             gain = np.where(open_columns & (variance > 100 * RIDGE), covariance**2 / variance, 0)
             pivot, best = gain.argmax(axis=1), gain.max(axis=1)

@@ -1,9 +1,12 @@
 """The origin, scale and row weights of a design, taken from the quiet part of the data."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from sidec_jax.compiling import compiled_if_large, with_spare_rows
 from sidec_jax.host.decisions import BY_USER, Decision
-from sidec_jax.stats.design import Design, Weighting, row_weights, step_sizes
+from sidec_jax.stats.design import AnyArray, Design, Weighting, step_sizes, weights_of_steps
 
 QUIET_SHARE = 0.01
 QUIET_STEPS = 30
@@ -18,12 +21,27 @@ MOST_COLUMNS = 4096
 ROWS_PER_LAG = 60
 
 
+def sample_weights(weighting: Weighting, chunk: np.ndarray) -> Callable[[int], np.ndarray]:
+    """From a number of lags to the weights of a sample's rows, for one pass over its frames."""
+    steps = _sample_steps(weighting.unit, chunk)
+    return lambda lags: weights_of_steps(weighting, *steps, lags)[0]
+
+
+def _sample_steps(unit: np.ndarray, chunk: np.ndarray) -> list[np.ndarray]:
+    return [part[:, : chunk.shape[1] - 1] for part in _steps(with_spare_rows(chunk[0], np.nan), unit)]
+
+
+@compiled_if_large
+def _steps(frames: AnyArray, unit: AnyArray) -> tuple[AnyArray, AnyArray]:
+    return step_sizes(unit, frames[None])
+
+
 def affordable_lags(design: Design, chunk: np.ndarray) -> int:
     """The most lags that the memory budget allows, with enough rows, and most of them unbroken by gaps."""
-    weight = row_weights(design.weighting, chunk, 1).sum()
-    features = design.origin.shape[1]
+    weights = sample_weights(design.weighting, chunk)
+    weight, features = weights(1).sum(), design.origin.shape[1]
     most = int(min(MOST_LAGS, MOST_COLUMNS // design.origin.size, weight // (ROWS_PER_LAG * features)))
-    while most > 1 and row_weights(design.weighting, chunk, most).sum() < 0.7 * weight:
+    while most > 1 and weights(most).sum() < 0.7 * weight:
         most -= 1
     return max(most, 1)
 
@@ -34,7 +52,7 @@ def first_design(chunk: np.ndarray, weight_rows: bool | None) -> tuple[Design, D
     if weight_rows is not None:
         weighting = weighting if weight_rows else weighting._replace(decay=np.float64(0))
         decision = Decision(weight_rows, BY_USER)
-    weights = row_weights(weighting, chunk, 1)[0]
+    weights = sample_weights(weighting, chunk)(1)
     frames, weights = chunk[0, :-1][weights > 0], weights[weights > 0] / weights.sum()
     origin = np.tensordot(weights, frames, 1)
     scale = np.linalg.norm(np.sqrt(weights)[:, None, None] * (frames - origin), axis=0)
@@ -54,7 +72,7 @@ def _weighting(chunk: np.ndarray) -> tuple[Weighting, Decision]:
     loud = np.quantile(np.nan_to_num(steps), 1 - QUIET_SHARE, axis=0)
     if (ranges := (loud / unit)[loud > 0]).size:
         unit = np.maximum(unit, loud / max(np.quantile(ranges, 0.75, method="lower"), 1))
-    squared, complete = step_sizes(unit, chunk)
+    squared, complete = _sample_steps(unit, chunk)
     sizes = np.sort(np.sqrt(squared[complete & (squared > 0)]))
     if not sizes.size:
         return Weighting(unit, np.float64(1), np.float64(0)), Decision(False, "Nothing moves.")
