@@ -14,7 +14,7 @@ from jax.typing import ArrayLike
 from simulators.integrator import initial_state, integrate_frame
 
 SHORTEST_DISTANCE = 1e-6
-TRAJECTORIES_PER_BLOCK = 128
+TRAJECTORIES_PER_BLOCK = 64
 
 
 def random_couplings(key: Array, trajectories: int, nodes: int, probabilities: ArrayLike) -> Array:

@@ -75,7 +75,13 @@ class Sums(NamedTuple):
 
 def accumulate(design: Lens, chunk: Array) -> Sums:
     """The sums of a ``(trajectory, time, node, feature)`` chunk. NaN removes the rows that it touches."""
-    before = jnp.full((len(chunk), design.reach, *chunk.shape[2:]), jnp.nan, jnp.result_type(chunk, 1.0))
+    return _accumulate(design, jnp.asarray(chunk, jnp.result_type(chunk, 1.0)))
+
+
+@jax.jit
+@one_at_a_time
+def _accumulate(design: Lens, chunk: Array) -> Sums:
+    before = jnp.full((len(chunk), design.reach, *chunk.shape[2:]), jnp.nan, chunk.dtype)
     return accumulate_continued(design, jnp.concatenate([before, chunk], axis=1))
 
 
@@ -93,7 +99,6 @@ def accumulate_continued(design: Lens, chunk: AnyArray) -> Sums:
 
 
 @jax.jit
-@one_at_a_time
 def _moments(design: Design, chunk: Array) -> Moments:
     return row_moments(*design_rows(design, chunk))
 

@@ -1,5 +1,6 @@
 """Going through runs in bounded memory, whether they are arrays, views of a mapped file, or derived ones."""
 
+import math
 import mmap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -88,7 +89,7 @@ def all_blocks(runs: Sequence[np.ndarray], overlap: int = 0) -> Iterator[np.ndar
 def stacks(runs: Sequence[np.ndarray], overlap: int = 0) -> Iterator[np.ndarray]:
     """``all_blocks`` as ``(block, time, node, feature)``, in which short ones of one length go together."""
     for shape, alike in groupby(all_blocks(runs, overlap), np.shape):
-        while some := list(islice(alike, max(1, CELLS_PER_STACK // np.prod(shape)))):
+        while some := list(islice(alike, max(1, CELLS_PER_STACK // math.prod(shape)))):
             yield np.stack(some) if len(some) > 1 else some[0][None]
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sidec_jax.compiling import compiled
+from sidec_jax.compiling import Work, compiled
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError
 from sidec_jax.methods.contract import Context, Prepared, Traits, WithErrorRate, given_model
@@ -26,15 +26,13 @@ from sidec_jax.stats.sampling import sample_runs
 from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
 
 SPARE_ROWS = 3
-MOST_LOW_ORDER_NODES = 400
+MOST_LIGHT_NODES, MOST_LOW_ORDER_NODES = 128, 400
 DISTANCE_FRAMES, MOST_RANKED = 2000, 2**24
 # Whole runs are taken until about this many frames show the autocorrelations.
 PERSISTENCE_FRAMES = 4096
 SYMMETRIC = Traits(directed=False, p_values=True, across_hosts=True)
 
 _moments = cache(lambda lag: partial(channel_moments, lag=lag))
-_correlations = compiled(channel_correlations, static_argnames="kind")
-_evidence = compiled(pair_evidence)
 _distance = compiled(distance_evidence)
 
 
@@ -69,7 +67,9 @@ class Pcor(WithErrorRate):
         def apply(data: Trajectories) -> Evidence:
             moments = context.moments(_moments(self.shift), map(channels, data.chunks(self.shift)))
             dof = np.maximum((float(moments.rows.min()) - involved + 2) / inflation - 2, 1)
-            found = _evidence(_correlations(moments, self.kind), dof, context.allowed, self.fdr)
+            work: Work = "light" if data.nodes <= MOST_LIGHT_NODES and self.kind != "low-order" else "usual"
+            correlations = compiled(channel_correlations, work, static_argnames="kind")(moments, self.kind)
+            found = compiled(pair_evidence, work)(correlations, dof, context.allowed, self.fdr)
             return _with_timing(found, self.shift)
 
         return Prepared(apply, self.shift, {"fdr": self.fdr} | ({"kernel": self.kind} if self.shift else {}))

@@ -7,7 +7,7 @@ import numpy as np
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError
 from sidec_jax.methods.contract import Context, Prepared, Traits
-from sidec_jax.methods.typed import WithTypes, pooled
+from sidec_jax.methods.typed import ALL_SELECTED, WithTypes, pooled
 from sidec_jax.relational.settings import (
     DEFAULT_RELATIONAL,
     PAPER_RELATIONAL,
@@ -85,7 +85,7 @@ class Ipsi(WithTypes):
         evidence, problems = pooled(arrays, model.effects, model.is_edge, model.frames)
         if not model.types_help(data):
             evidence = replace(evidence, selected=np.zeros_like(evidence.selected))
-            problems = [LEARNED_NOTHING, *problems[int(model.is_edge.all()) :]]
+            problems = [LEARNED_NOTHING, *(problem for problem in problems if problem != ALL_SELECTED)]
         settings = {
             "relational": asdict(model.settings) | {"meta_types": list(model.settings.meta_types)},
             "type_effects": model.effects.tolist(),

@@ -10,6 +10,8 @@ from sidec_jax.host.errors import InputError, some
 from sidec_jax.methods.contract import Method, given_model
 from sidec_jax.results.evidence import Evidence
 
+ALL_SELECTED = "Every edge type acts, so every pair is selected. The types tell the pairs apart."
+
 
 @dataclass(frozen=True, kw_only=True)
 class WithTypes(Method):
@@ -47,7 +49,7 @@ def pooled(
     scores, selected = np.tensordot(effects * is_edge, mean, 1), mean[is_edge].sum(axis=0) > 0.5
     problems = []
     if is_edge.all():
-        problems.append("Every edge type acts, so every pair is selected. The types tell the pairs apart.")
+        problems.append(ALL_SELECTED)
     if not read.all():
         problems.append(
             f"Trajectories without {frames} complete frames in a row were left out, "

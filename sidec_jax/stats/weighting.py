@@ -23,8 +23,8 @@ ROWS_PER_LAG = 60
 
 def sample_weights(weighting: Weighting, chunk: np.ndarray) -> Callable[[int], np.ndarray]:
     """From a number of lags to the weights of a sample's rows, for one pass over its frames."""
-    steps = _sample_steps(weighting.unit, chunk)
-    return lambda lags: weights_of_steps(weighting, *steps, lags)[0]
+    squared, complete = _sample_steps(weighting.unit, chunk)
+    return lambda lags: weights_of_steps(weighting, squared, complete, lags)[0]
 
 
 def _sample_steps(unit: np.ndarray, chunk: np.ndarray) -> list[np.ndarray]:

@@ -112,15 +112,11 @@ def compare(
         ]
         measured = [np.zeros((len(chosen), len(case.draws), len(MEASURED))) for case in cases]
         levels = dict.fromkeys(systems, 0.0) | dict.fromkeys(named, float(noise))
+        # Groups of one size share their programs, so two workers should not start on them together.
+        order = sorted(range(len(cases)), key=lambda place: cases[place].draws[0])
+        jobs = [partial(_run, cases[place], chosen, measured[place], scoring, checkpoints) for place in order]
         try:
-            jobs = [
-                partial(_run, case, chosen, into, scoring, checkpoints)
-                # Groups of one size share their programs, so two workers should not start on them together.
-                for case, into in my_share(
-                    sorted(zip(cases, measured, strict=True), key=lambda each: each[0].draws)
-                )
-            ]
-            run_jobs(jobs, workers, report)
+            run_jobs(list(my_share(jobs)), workers, report)
         except BaseException:
             finished = _table(cases, chosen, _rows(measured), levels)
             if out is not None and len(finished.runs):

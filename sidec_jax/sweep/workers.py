@@ -13,7 +13,8 @@ from sidec_jax.terminal import Report
 
 def run_jobs(jobs: Sequence[Callable[[Report], None]], workers: int, report: Report) -> None:
     """In float64. After an error or Ctrl-C, a job that is running stops at its next report."""
-    finished, stopped = [], Event()
+    finished: list[object] = []
+    stopped = Event()
 
     def tell(activity: str, _: float | None) -> None:
         if stopped.is_set():

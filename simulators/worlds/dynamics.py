@@ -145,7 +145,7 @@ def draw_dynamics(dice: Dice, graph: Array, frames: int, kind: Array) -> Dynamic
         shapes,
         0.5 * dice.normal(slots),
         lasting.at[slotted].set(0),
-        _all_paths(gains * sudden),
+        all_paths(gains * sudden),
         events * dice.scale(0.001, 0.08) * dice.spread(3, nodes),
     )
 
@@ -204,10 +204,10 @@ def spectral_radius(matrix: Array) -> Array:
     return jnp.where(size > 1e-29, jnp.exp(log_size), 0)
 
 
-def _all_paths(gains: Array) -> Array:
-    """I + G + G^2 + ..., up to the 63rd power."""
+def all_paths(gains: Array, doublings: int = 6) -> Array:
+    """I + G + G^2 + ..., to ``2**doublings`` terms."""
     total = jnp.eye(len(gains))
-    for _ in range(6):
+    for _ in range(doublings):
         total, gains = total + total @ gains, gains @ gains
     return total
 

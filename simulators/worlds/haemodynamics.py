@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from simulators.worlds.dice import Dice, pick
-from simulators.worlds.dynamics import low_pass, spectral_radius
+from simulators.worlds.dynamics import all_paths, low_pass, spectral_radius
 from simulators.worlds.graphs import draw_graph
 from simulators.worlds.kinds import KINDS
 
@@ -17,6 +17,8 @@ STEPS, BURN_IN, SHARED = 12, 20, 3
 DECAY, FEEDBACK, STIFFNESS = 0.65, 0.41, 0.32
 # The share of oxygen that is extracted at rest.
 EXTRACTION = 0.34
+# Of both matrix series. They stand in for LAPACK, whose batched calls can deadlock jaxlib 0.10.
+DOUBLINGS = 14
 
 
 class Brain(NamedTuple):
@@ -87,8 +89,8 @@ def simulate_brain(key: Array, brain: Brain, trajectories: int, frames: int) -> 
     on = jax.lax.scan(flip, jnp.zeros(shape[1:], bool), jax.random.uniform(flip_key, shape))[1]
     inputs = (on + brain.background * jax.random.normal(background_key, shape)) @ brain.loadings
     # For inputs that are constant within a step, this is exact however short the lifetime is.
-    leak = jnp.eye(nodes) - brain.gains
-    kept, resting = jax.scipy.linalg.expm(-leak * step / brain.lifetime), inputs @ jnp.linalg.inv(leak)
+    kept = exponential((brain.gains - jnp.eye(nodes)) * step / brain.lifetime)
+    resting = inputs @ all_paths(brain.gains, DOUBLINGS)
     activity = jax.lax.scan(lambda old, rest: (rest + (old - rest) @ kept,) * 2, 0 * resting[0], resting)[1]
 
     seen = STEPS * (BURN_IN + jnp.arange(frames))[:, None] - jnp.round(brain.latency / step).astype(int)
@@ -97,6 +99,14 @@ def simulate_brain(key: Array, brain: Brain, trajectories: int, frames: int) -> 
     signal += brain.noise * jax.random.normal(noise_key, signal.shape)
     signal -= low_pass(signal, jnp.exp(-brain.interval / brain.high_pass))
     return signal.swapaxes(0, 1)[..., None]
+
+
+def exponential(matrix: Array) -> Array:
+    """By scaling and squaring. The identity is added last, so that it rounds nothing away."""
+    small = matrix / 2**DOUBLINGS
+    start = small + small @ (small / 2 + small @ (small / 6 + small @ small / 24))
+    excess = jax.lax.fori_loop(0, DOUBLINGS, lambda _, part: 2 * part + part @ part, start)
+    return jnp.eye(len(matrix)) + excess
 
 
 def balloon(drive: Array, transit: Array, step: Array) -> Array:

@@ -1,10 +1,12 @@
 import jax
 import numpy as np
 import pytest
+from scipy import linalg
 from scipy.integrate import solve_ivp
 
 from simulators import catalogue
 from simulators.worlds import expression, haemodynamics
+from simulators.worlds.dynamics import all_paths
 
 
 def test_the_balloon_follows_its_differential_equations():
@@ -56,3 +58,17 @@ def test_linked_nodes_correlate_more_than_others_under_vmap(name):
     assert np.isfinite(values).all()
     sizes = np.abs([np.corrcoef(each.reshape(-1, 8).T) for each in values])
     assert sizes[graphs].mean() > 1.5 * sizes[~graphs & ~graphs.mT & ~np.eye(8, dtype=bool)].mean()
+
+
+def test_a_batch_of_brains_makes_no_lapack_call():
+    """Two batched ones at once can deadlock jaxlib 0.10."""
+    simulate = jax.vmap(lambda key: haemodynamics.simulate_brain(key, haemodynamics.draw_brain(key, 4), 1, 3))
+    assert "lapack" not in jax.jit(simulate).lower(jax.random.split(jax.random.key(0), 2)).as_text()
+
+
+@pytest.mark.parametrize("time", [0.01, 1, 10])
+def test_the_series_of_a_brain_are_scipy_s_matrices(time, x64):
+    gains = haemodynamics.draw_brain(jax.random.key(3), 12).gains
+    leak = np.eye(12) - gains
+    np.testing.assert_allclose(haemodynamics.exponential(-leak * time), linalg.expm(-leak * time), atol=1e-10)
+    np.testing.assert_allclose(all_paths(gains, haemodynamics.DOUBLINGS), linalg.inv(leak), atol=1e-10)

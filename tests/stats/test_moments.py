@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sidec_jax import load
 from sidec_jax.data import trajectories
 from sidec_jax.pcor import lagged_moments, merge, row_moments
+from sidec_jax.stats.lagged import complete_rows
 
 pytestmark = pytest.mark.usefixtures("x64")
 
@@ -59,3 +60,11 @@ def test_float32_products_are_not_rounded_to_tf32(rng):
     moments = jax.jit(row_moments)(rows, np.ones(256, np.float32))
     assert moments.scatter.dtype == np.float32
     np.testing.assert_allclose(moments.covariance, np.cov(rows.T.astype(float), ddof=0), atol=5e-6)
+
+
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=12), st.integers(0, 3), st.integers(0, 99))
+def test_complete_rows_are_counted_within_each_run(lengths, lags, seed):
+    rng = np.random.default_rng(seed)
+    runs = [np.where(rng.random((length, 2, 1)) < 0.1, np.nan, 1) for length in sorted(lengths)]
+    expected = sum(not np.isnan(run[t - lags : t + 1]).any() for run in runs for t in range(lags, len(run)))
+    assert complete_rows(runs, lags) == expected

@@ -1,6 +1,8 @@
 import signal
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import replace
 
 import jax
@@ -14,6 +16,7 @@ from sidec_jax import InputError, VdeSettings, compare, infer, score
 from sidec_jax.data import runs
 from sidec_jax.methods import configure
 from sidec_jax.sweep.systems import Draw, simulate
+from sidec_jax.sweep.workers import run_jobs
 from simulators import catalogue
 
 VDE = VdeSettings(width=8, segments=3, segment_steps=20, pairs=1024)
@@ -192,3 +195,31 @@ def test_trajectories_in_a_file_equal_those_in_memory(x64, monkeypatch):
 def test_bad_requests_are_named(change, message):
     with pytest.raises(InputError, match=message):
         compare(**{"methods": ["pcor"]} | SMALL | change)
+
+
+def test_two_workers_give_the_table_of_one(tmp_path):
+    methods = {"sidec": configure("sidec", vde=VDE), "pcor": "pcor"}
+    one, two = (
+        compare(methods, **SMALL, graphs=3, workers=workers, out=tmp_path / str(workers)).runs
+        for workers in (1, 2)
+    )
+    pd.testing.assert_frame_equal(one.drop(columns="seconds"), two.drop(columns="seconds"))
+
+
+def test_one_worker_s_error_stops_the_others():
+    ended, running = [], threading.Event()
+
+    def endless(report):
+        running.set()
+        for _ in range(1000):
+            report("working", None)
+            time.sleep(0.01)
+        ended.append("finished")
+
+    def failing(_):
+        running.wait()
+        raise InputError("bad")
+
+    with pytest.raises(InputError, match="bad"):
+        run_jobs([endless, failing, endless], 2, lambda *_: None)
+    assert not ended

@@ -145,3 +145,11 @@ def test_a_user_s_network_is_trained_resumed_and_saved(chain, rng, tmp_path):
     np.testing.assert_array_equal(
         sidec_jax.VdeModel.load(tmp_path / "result", Linear())(series), first.model(series)
     )
+
+
+def test_encoding_in_blocks_gives_the_same_latents(rng, monkeypatch, x64):
+    monkeypatch.setattr("sidec_jax.vde.trained.BLOCK_ACTIVATIONS", 10 * SMALL.width)
+    encoder = Encoder(init_training(jax.random.key(1), 4, SMALL).params, -np.ones(4), np.ones(4))
+    model, frames = sidec_jax.VdeModel(encoder, SMALL), rng.normal(size=(2, 7, 3, 4))
+    frames[1, 2, 0, 3] = np.nan
+    np.testing.assert_allclose(model.on_host(frames), model(frames), atol=1e-12)

@@ -91,8 +91,8 @@ def few_edges(rng: np.random.Generator, size: Size) -> worlds.World:
 
 def summed(rng: np.random.Generator, size: Size) -> worlds.World:
     """Few edges, between the steps of random walks."""
-    world = few_edges(rng, size)
-    return world._replace(defects=world.defects._replace(summed=world.defects.summed | True))
+    world: Any = few_edges(rng, size)
+    return world._replace(defects=world.defects._replace(summed=np.asarray(True)))
 
 
 def prompt(rng: np.random.Generator, size: Size) -> worlds.World:
