@@ -35,7 +35,7 @@ def stream_moments(
         across_hosts: Merge the results of all processes, each of which must bring at least one chunk.
     """
     mesh, totals = Mesh(np.array(jax.local_devices()), "device"), None
-    split = NamedSharding(mesh, SPLIT)
+    split, arguments = NamedSharding(mesh, SPLIT), jax.device_put(arguments, NamedSharding(mesh, SHARED))
     for group in _groups(iter(chunks), mesh.size):
         if totals is None:
             shapes = jax.eval_shape(function, *arguments, group[0])

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import numpy as np
@@ -38,6 +39,8 @@ if hosts:
     except InputError:
         pass
 
+judged = 0 if hosts else infer(series[:2500], effects=False).probability
+
 def sweep(nodes, seeds):
     activities = []
     table = compare(
@@ -50,7 +53,7 @@ even, _ = sweep(6, 4)
 (uneven, computed), (resumed, recomputed) = sweep([4, 5, 7], 1), sweep([4, 5, 7], 1)
 shards = len(over_devices(np.arange(4)).sharding.device_set)
 rows = np.vstack([even, uneven, resumed])
-np.savez(out, scores=scores, sweep=rows, computed=[computed, recomputed], shards=shards)
+np.savez(out, scores=scores, sweep=rows, computed=[computed, recomputed], shards=shards, judged=judged)
 """
 
 
@@ -84,9 +87,14 @@ def launch(folder, devices=1, hosts=1, late=0):
 
 def test_four_devices_and_two_unequal_hosts_of_which_one_is_late_agree_with_one_device(tmp_path_factory):
     layouts = {}, {"devices": 4}, {"hosts": 2, "late": 33}
-    (one,), (four,), hosts = (launch(tmp_path_factory.mktemp("run"), **layout) for layout in layouts)
+    folders = [tmp_path_factory.mktemp("run") for _ in layouts]
+    with ThreadPoolExecutor() as threads:
+        (one,), (four,), hosts = threads.map(
+            lambda folder, layout: launch(folder, **layout), folders, layouts
+        )
     assert one["scores"].argmax() == 1 and len(set(one["sweep"][:, 1])) > 1
     assert four["shards"] == 4 and [host["computed"].tolist() for host in hosts] == [[2, 0], [1, 0]]
+    np.testing.assert_allclose(four["judged"], one["judged"], atol=1e-4)
     for other in four, *hosts:
         np.testing.assert_allclose(other["scores"], one["scores"], atol=1e-12)
         np.testing.assert_allclose(other["sweep"], one["sweep"], atol=1e-9)

@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any
 
 import jax
-from jax.sharding import SingleDeviceSharding
 
 from sidec_jax.compiling.options import Work, jitted
 
@@ -31,7 +30,7 @@ def shape_of(array: Any, sharding: Any = None) -> jax.ShapeDtypeStruct:
 
 @cache
 def _rehearse(chain: Callable[..., Any], work: Work, tree: Any, types: tuple[Any, ...]) -> None:
-    placed = partial(shape_of, sharding=SingleDeviceSharding(jax.local_devices()[0]))
+    placed = partial(shape_of, sharding=on_device(0).sharding)
 
     def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
         def start(*arguments: Any) -> Any:
