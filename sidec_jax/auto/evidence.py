@@ -59,14 +59,14 @@ def weigh_views(
     known: Any = np.zeros(plan.allowed.shape, bool) if plan.known is None else plan.known
     told = Told(plan.allowed, known)
     dtype = sight.test.effect.dtype
-    views, tested = jit(_read, static_argnames="dtype")(sight, told.allowed, plan.design.dtype or dtype)
+    views, tested = jit(read_views, static_argnames="dtype")(sight, told.allowed, plan.design.dtype or dtype)
     return Weighed(
         **tested,
         **jit(_decide, static_argnames="dtype")(judge or packaged_weights(), views, told, fdr, dtype),
     )
 
 
-def _read(sight: Sight, allowed: Array, dtype: Any) -> tuple[Stacked, dict[str, Array]]:
+def read_views(sight: Sight, allowed: Array, dtype: Any) -> tuple[Stacked, dict[str, Array]]:
     """The judge's input, and the results that need no judge."""
     test, (weights, lags) = sight.test, _weight_and_lag(sight)
     statistic = jax.lax.stop_gradient(test.effect * test.dof / test.tested)

@@ -1,19 +1,23 @@
 """On the host: the pure core, compiled for one plan."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import numpy as np
 
-from sidec_jax.auto.evidence import Weighed, weigh_views
+from sidec_jax.auto.evidence import Weighed, read_views, weigh_views
 from sidec_jax.auto.padding import CHUNK_FRAMES, MOST_SMALL_COLUMNS, grown, padded_plan, small_size
 from sidec_jax.auto.plan import Plan
 from sidec_jax.auto.sums import Sums, accumulate_continued
 from sidec_jax.auto.views import Sight, take_views
-from sidec_jax.compiling import Jit, Work, compiled, on_device, rehearse, stored
+from sidec_jax.auto.views.linear import linear_views
+from sidec_jax.auto.views.surprises import surprise_views
+from sidec_jax.compiling import Jit, compiled, on_device, rehearse, stored
 from sidec_jax.data.trajectories import Trajectories
+
+# These are long programs with little work, so optimising them pays only for wider data than the others.
+MOST_LIGHT_COLUMNS: dict[Any, int] = {linear_views: 128, surprise_views: 512, read_views: 256}
 
 
 class Programs:
@@ -26,9 +30,7 @@ class Programs:
         size = small_size(frames, self.nodes, features)
         self.small, self.size = size is not None, size or self.nodes
         self.plan = on_device(padded_plan(plan, self.size) if self.size > self.nodes else plan)
-        # The views' work depends on the columns alone, however many rows were summed.
-        self._work: Work = "light" if self.size * features <= MOST_SMALL_COLUMNS else "usual"
-        self._jit = _of_stored(partial(compiled, work=self._work))
+        self._jit = _for_plan(compiled, self.plan)
 
     def chunks(self, data: Trajectories, short: bool = False) -> Iterator[np.ndarray]:
         """For ``accumulate`` with this plan's design."""
@@ -36,7 +38,7 @@ class Programs:
         return (grown(chunk, self.size, 2) for chunk in chunks) if self.small else chunks
 
     def look(self, sums: Sums) -> Sight:
-        rehearse(_look_and_weigh, self._work, self.plan, sums)
+        rehearse(_look_and_weigh, self.plan, sums)
         return take_views(self.plan, on_device(sums), self._jit)
 
     def weigh(self, sight: Sight, fdr: float) -> Weighed:
@@ -46,9 +48,17 @@ class Programs:
         )
 
 
-def _of_stored(jit: Jit) -> Jit:
-    return lambda function, **options: jit(stored(function), **options)
+def _for_plan(jit: Jit, plan: Plan) -> Jit:
+    """A program's work depends on the plan's width alone, however many rows were summed."""
+    nodes, features = plan.design.rows.origin.shape
+
+    def for_function(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+        most = MOST_LIGHT_COLUMNS.get(function, MOST_SMALL_COLUMNS)
+        return jit(stored(function), "light" if nodes * features <= most else "usual", **options)
+
+    return for_function
 
 
 def _look_and_weigh(jit: Jit, plan: Plan, sums: Sums) -> None:
-    weigh_views(plan, take_views(plan, sums, _of_stored(jit)), 0.05, jit=_of_stored(jit))
+    jit = _for_plan(jit, plan)
+    weigh_views(plan, take_views(plan, sums, jit), 0.05, jit=jit)

@@ -10,13 +10,13 @@ import jax
 from sidec_jax.compiling.options import Work, jitted
 
 
-def rehearse(chain: Callable[..., Any], work: Work, *arguments: Any) -> None:
+def rehearse(chain: Callable[..., Any], *arguments: Any) -> None:
     """Call ``chain(jit, *arguments)`` on shapes alone, while a thread compiles each program that it meets.
 
-    JAX remembers the programs, so calls of ``compiled`` find them. Any error is left for those to raise.
+    That ``jit`` stands in for ``compiled``, whose later calls find the programs, and raise any error.
     """
     leaves, tree = jax.tree.flatten(arguments)
-    _rehearse(chain, work, tree, tuple(map(jax.typeof, leaves)))
+    _rehearse(chain, tree, tuple(map(jax.typeof, leaves)))
 
 
 def on_device(tree: Any) -> Any:
@@ -29,10 +29,10 @@ def shape_of(array: Any, sharding: Any = None) -> jax.ShapeDtypeStruct:
 
 
 @cache
-def _rehearse(chain: Callable[..., Any], work: Work, tree: Any, types: tuple[Any, ...]) -> None:
+def _rehearse(chain: Callable[..., Any], tree: Any, types: tuple[Any, ...]) -> None:
     placed = partial(shape_of, sharding=on_device(0).sharding)
 
-    def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    def jit(function: Callable[..., Any], work: Work, **options: Any) -> Callable[..., Any]:
         def start(*arguments: Any) -> Any:
             traced = jitted(function, work, **options).trace(*arguments)
             threads.submit(jax.enable_x64(jax.config.values["jax_enable_x64"])(traced.lower().compile))
