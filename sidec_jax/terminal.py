@@ -90,7 +90,7 @@ def short_errors() -> Iterator[None]:
 
 def collect_garbage_seldom() -> None:
     """Importing and tracing make millions of lasting objects. Scanning them took a quarter of a short run."""
-    gc.set_threshold(500_000)
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
 
 

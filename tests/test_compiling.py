@@ -47,6 +47,13 @@ def test_a_stored_trace_serves_only_the_same_code_types_and_settings(cache_folde
     assert is_traced(values, 2)
 
 
+def test_values_are_never_stored_with_a_trace(cache_folder):
+    """JAX calls a function on plain arrays when it looks for a NaN, and large ones all print alike."""
+    for middle in 1, 2:
+        values = np.insert(np.zeros(5000), 2500, middle)
+        assert stored(powers)({"values": values}, 2)["result"][0].sum() == middle**2
+
+
 def test_any_edit_changes_the_digest_of_the_code(tmp_path):
     (tmp_path / "inner").mkdir()
     digests = set()

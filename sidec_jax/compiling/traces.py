@@ -1,6 +1,7 @@
 """Traces kept on disk. JAX's own cache spares a new process the compiling, but not the tracing."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 from joblib import Memory
 
 from sidec_jax.compiling.ahead import shape_of
@@ -38,7 +40,9 @@ def stored(function: Callable[..., Any]) -> Callable[..., Any]:
         if (memory := _memory()) is None:
             return function(*arguments)
         leaves, tree = jax.tree.flatten(arguments)
-        arrays = {place: leaf for place, leaf in enumerate(leaves) if isinstance(leaf, jax.core.Tracer)}
+        arrays = {
+            place: leaf for place, leaf in enumerate(leaves) if isinstance(leaf, jax.Array | np.ndarray)
+        }
         described = [jax.typeof(leaf) if place in arrays else leaf for place, leaf in enumerate(leaves)]
         setting = CODE, jax.config.values, jax.default_backend()
         key = repr([function.__module__, function.__qualname__, tree, described, setting])
@@ -60,9 +64,10 @@ def stored(function: Callable[..., Any]) -> Callable[..., Any]:
 def _memory() -> Memory | None:
     settings = jax.config.values
     folder = settings["jax_enable_compilation_cache"] and settings["jax_compilation_cache_dir"]
-    if folder and "://" not in folder:
+    if folder and "://" not in folder and not settings["jax_disable_jit"]:
         with suppress(OSError):
-            return Memory(Path(folder, "traces of sidec_jax"), verbose=0)
+            (store := Path(folder, "traces of sidec_jax")).mkdir(parents=True, exist_ok=True)
+            return Memory(store, verbose=0) if os.access(store, os.W_OK) else None
     return None
 
 

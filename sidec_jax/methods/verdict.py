@@ -4,8 +4,7 @@ import numpy as np
 
 from sidec_jax.auto import Weighed
 from sidec_jax.auto.calling import LIKELY
-from sidec_jax.auto.judge.inputs import SUMMARISED
-from sidec_jax.auto.judge.network import LIMITS
+from sidec_jax.auto.judge.inputs import LIMITS, SUMMARISED
 from sidec_jax.results.verdict import Verdict
 
 # Rows are few if a partial correlation of this size would not stand out from chance.

@@ -11,6 +11,8 @@ from jax.typing import DTypeLike
 from sidec_jax.auto.views.blocks import real_pairs
 from sidec_jax.auto.views.names import CORRELATIONS, DIRECTIONS, OF_NODES, OF_PAIRS, OF_THE_WHOLE, Views
 
+# What the judge can say of the data as a whole.
+LIMITS = ("common driver", "slow sampling", "noisy sensors")
 NAMES = (*OF_PAIRS, *OF_NODES, *OF_THE_WHOLE)
 # The judge has seen no more than this. Further rows or nodes sharpen the views, but the sizes stop here.
 MOST_ROWS, MOST_NODES = 60_000, 100

@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from sidec_jax.auto.judge.inputs import LIMITS
 from sidec_jax.auto.views.blocks import real_pairs
 
-LIMITS = ("common driver", "slow sampling", "noisy sensors")
 # The relations whose paths of two steps a pair can see.
 RELATIONS = 6
 

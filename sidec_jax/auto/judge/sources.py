@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 import simulators
-from sidec_jax.auto.judge.network import LIMITS
+from sidec_jax.auto.judge.inputs import LIMITS
 from sidec_jax.auto.views.names import GROUPS
 from simulators import catalogue, worlds
 from simulators.catalogue import GRAPHS, Size
