@@ -45,7 +45,7 @@ def stored(function: Callable[..., Any]) -> Callable[..., Any]:
         }
         described = [jax.typeof(leaf) if place in arrays else leaf for place, leaf in enumerate(leaves)]
         setting = CODE, jax.config.values, jax.default_backend()
-        key = repr([function.__module__, function.__qualname__, tree, described, setting])
+        key = repr([function.__module__, function.__qualname__, tree, described, setting]).encode()
 
         def of_arrays(*given: Any) -> Any:
             filled = dict(enumerate(leaves)) | dict(zip(arrays, given, strict=True))
@@ -55,7 +55,7 @@ def stored(function: Callable[..., Any]) -> Callable[..., Any]:
             memory.reduce_size(LARGEST_STORE)
             return _exported(of_arrays, [shape_of(described[place]) for place in arrays])
 
-        program, result = memory.cache(_once, ignore=["compute"])(key, export)
+        program, result = memory.cache(_once, ignore=["compute"])(hashlib.sha256(key).hexdigest(), export)
         return jax.tree.unflatten(result, jax.export.deserialize(program).call(*arrays.values()))
 
     return from_store
