@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
+from functools import cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -62,13 +64,18 @@ def _outside_the_job(function: Callable[..., Any], *arguments: Any) -> Any:
 
     Our hosts work on different stages, so each leaves its files to a process that is not part of the job.
     """
-    if jax.process_count() == 1:
-        with _ONE_AT_A_TIME:
+    with _ONE_AT_A_TIME:
+        if jax.process_count() == 1:
             return function(*arguments)
-    from joblib.externals.loky import get_reusable_executor
+        return _helper().submit(function, *arguments).result()
 
-    helper = get_reusable_executor(1, timeout=3600, env={"JAX_PLATFORMS": "cpu"})
-    return helper.submit(function, *arguments).result()
+
+@cache
+def _helper() -> Executor:
+    """Not joblib's shared one, which a method in another thread may be using."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, timeout=3600, env={"JAX_PLATFORMS": "cpu"})
 
 
 def _save(folder: Path, arrays: dict[str, np.ndarray]) -> None:

@@ -1,8 +1,12 @@
-"""Branching that stays cheap under ``vmap``."""
+"""Branches and large arrays that stay cheap under ``vmap``."""
 
+from collections.abc import Callable
+from typing import Any
+
+import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.custom_batching import custom_vmap
+from jax.custom_batching import custom_vmap, sequential_vmap
 
 
 @custom_vmap
@@ -14,3 +18,15 @@ def any_in_batch(flags: Array) -> Array:
 @any_in_batch.def_vmap
 def _rule(_size: int, _batched: list[bool], flags: Array) -> tuple[Array, bool]:
     return any_in_batch(flags), False
+
+
+def one_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
+    """On a CPU, ``vmap`` then loops, so that one member's large arrays stay in the cache."""
+
+    @jax.custom_jvp
+    def looping(*arguments: Any) -> Any:
+        return (sequential_vmap(function) if jax.default_backend() == "cpu" else function)(*arguments)
+
+    # A custom batching rule has no reverse mode, so derivatives take the plain function.
+    looping.defjvp(lambda primals, tangents: jax.jvp(function, primals, tangents))
+    return looping

@@ -5,16 +5,18 @@ first, then re-integrates step by step only the runs for which it may be wrong. 
 coordinates never interact, so each is a *lane* of its own: all positions, then all velocities.
 """
 
+from functools import partial
+
 import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from simulators.batching import any_in_batch
+from simulators.batching import any_in_batch, one_at_a_time
 from simulators.integrator import FORCE_LIMIT, STEP, STEPS_PER_FRAME, WALL, initial_state, integrate_frame
 
-LANES_PER_REPAIR = 16
+LANES_PER_REPAIR, LARGE_HISTORY = 16, 2**17
 
 
 def springs(
@@ -25,9 +27,16 @@ def springs(
     return springs_from(start, graph, frames, stiffness)
 
 
-@jax.default_matmul_precision("highest")
 def springs_from(start: Array, graph: Array, frames: int, stiffness: ArrayLike = 0.1) -> Array:
     """The ``frames`` frames that follow ``start``, of shape ``(trajectory, node, 4)``."""
+    simulate = partial(_simulate, frames=frames)
+    return (one_at_a_time(simulate) if frames * start.size > LARGE_HISTORY else simulate)(
+        start, graph, stiffness
+    )
+
+
+@jax.default_matmul_precision("highest")
+def _simulate(start: Array, graph: Array, stiffness: ArrayLike, frames: int) -> Array:
     nodes = graph.shape[0]
     chex.assert_shape(start, (None, nodes, 4))
     links = jnp.asarray(graph, start.dtype)

@@ -6,8 +6,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.traps import delayed
-from sidec_jax import infer
+from sidec_jax import Trajectories, infer
 from sidec_jax.auto import accumulate, make_plan, weigh_evidence
+from sidec_jax.cleaning.nodes import reduce_nodes
 from sidec_jax.compiling import large, stored, traces
 from sidec_jax.host.threads import at_most_threads
 
@@ -92,6 +93,15 @@ def test_a_compiled_plan_is_that_of_numpy(rng, monkeypatch):
     assert found[0].decisions == planned.decisions and planned.decisions["nonlinear"].value
     assert planned.collinear.any() and (found[0].collinear == planned.collinear).all()
     jax.tree.map(np.testing.assert_allclose, found[0].plan, planned.plan)
+
+
+def test_compiled_checks_of_nodes_survive_features_that_are_always_zero(rng, monkeypatch):
+    monkeypatch.setattr(large, "LARGE_FOR_CPU", 0)
+    values = rng.normal(size=(300, 5, 2)) * [1, 0]
+    values[:, 1], values[:, 2] = 2 * values[:, 0], values[:, 3] + 1e-3 * values[:, 2]
+    data, reduction = reduce_nodes(Trajectories([values], tuple("abcde")))
+    assert reduction.stand_in.tolist() == [0, 0, 1, 2, 3]
+    assert make_plan(data.runs).collinear.tolist() == [False, True, True, False]
 
 
 def test_overlapping_limits_on_threads_leave_none_behind():

@@ -12,7 +12,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from sidec_jax import Graph
+from sidec_jax import Graph, infer
 from sidec_jax.results.report.page import render
 
 HOSTILE = ["<script>document.title='x'</script>", "$\\frac$", "</svg>&amp;", "東京", "{{ 7 * 7 }}"]
@@ -142,3 +142,9 @@ def test_an_empty_graph_says_so():
     assert "No edge is selected" in render(
         Graph(graph.names, 0 * graph.scores, truth & False, truth), None, "report.html"
     )
+
+
+def test_a_user_s_automatic_layout_does_not_reach_the_report(chain, tmp_path):
+    with matplotlib.rc_context({"figure.autolayout": True}):
+        infer(chain, "pcor").save(tmp_path)
+    assert "<svg" in (tmp_path / "report.html").read_text("utf-8")

@@ -28,7 +28,7 @@ def smoothing_curves(series: np.ndarray, truth: np.ndarray, constraint: str) -> 
     model weights neighbouring steps' samples instead, with the width that the squared distance implies.
     """
     trials, slices, nodes = series.shape
-    problem = make_problem(jax.vmap(row_moments, (1, None))(series, jnp.ones(trials)))
+    problem = make_problem(jax.vmap(row_moments, (1, None))(jnp.asarray(series), jnp.ones(trials)))
     unit = jnp.median(problem.variances[:nodes]) / slices
 
     def auroc(scores: np.ndarray) -> float:

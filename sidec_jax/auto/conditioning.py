@@ -7,7 +7,7 @@ from sidec_jax.host.decisions import BY_USER, Decision
 from sidec_jax.host.errors import InputError
 from sidec_jax.stats.design import AnyArray, Design
 from sidec_jax.stats.linalg import RIDGE
-from sidec_jax.stats.moments import gram
+from sidec_jax.stats.moments import gram, positive_or_one
 from sidec_jax.stats.regression import SampleRows
 
 ROWS_PER_COEFFICIENT = 10
@@ -39,7 +39,7 @@ def _precision(frames: AnyArray, design: Design) -> tuple[AnyArray, AnyArray]:
     # Shrinking far frames keeps an exact relation, but not one that only a growing mode makes.
     root = real / xp.maximum(xp.abs(columns).max(axis=1, keepdims=True) / FAR, 1)
     products = gram(root * (columns - root.T**2 @ columns / xp.sum(root**2)))
-    norms = xp.sqrt(xp.diag(products)) + 1e-300
+    norms = positive_or_one(xp.sqrt(xp.diag(products)))
     correlation = xp.where(xp.eye(len(norms), dtype=bool), 1 + RIDGE, products / norms / norms[:, None])
     own = xp.einsum("iaib->iab", correlation.reshape(2 * design.origin.shape))
     return xp.diag(xp.linalg.inv(correlation)), own

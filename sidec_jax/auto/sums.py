@@ -9,10 +9,10 @@ from jax import Array
 from jax.typing import DTypeLike
 
 from sidec_jax.auto.plan import Lens, Whitening
-from sidec_jax.stats.batches import one_at_a_time
 from sidec_jax.stats.design import AnyArray, Design, design_rows
 from sidec_jax.stats.lagged import lagged
 from sidec_jax.stats.moments import Moments, row_moments
+from simulators.batching import one_at_a_time
 
 # In deviations. Surprises keep a wide range, so that rare events count; powers of them do not.
 SURPRISE_LIMIT, POWER_LIMIT, SQUARE_LIMIT = 30.0, 8.0, 4.0

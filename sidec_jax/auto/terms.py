@@ -12,6 +12,8 @@ MOST_TERMS = 6
 MOST_PRODUCTS = 1024
 FALSE_TERM_RATE = 0.01
 LEAST_GAIN = 0.005
+# With these, that gain has some ten times the statistic that a term needs.
+ENOUGH_ROWS = 50_000
 
 
 def find_terms(
@@ -23,7 +25,7 @@ def find_terms(
     nonlinear mean. Unless ``eager``, a term must be significant over all targets and candidates.
     """
     pairs = _candidates(rows, model)
-    count = min(len(rows.values), CANDIDATE_CELLS // len(pairs))
+    count = min(len(rows.values), CANDIDATE_CELLS // len(pairs), ENOUGH_ROWS)
     values = rows.values[:count]
     padded = [with_spare_rows(part[:count], like=values) for part in (rows.values, rows.latest, rows.weights)]
     basis, residual, screened = _screen(*padded, with_spare_rows(pairs, like=values), model.loadings(rows))

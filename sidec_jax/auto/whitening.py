@@ -6,6 +6,7 @@ from sidec_jax.auto.plan import Whitening
 from sidec_jax.auto.sums import MOST_ROBUST_LAGS, SQUARE_LIMIT, SURPRISE_LIMIT
 from sidec_jax.stats.lagged import lagged
 from sidec_jax.stats.linalg import RIDGE
+from sidec_jax.stats.moments import positive_or_one
 
 VOTING_ROUNDS = 4
 
@@ -18,8 +19,8 @@ def fit_whitening(chunk: np.ndarray, lags: int) -> Whitening:
     windows = np.ascontiguousarray(values[0].T).take(frames, axis=1)  # (column, lag, row)
     origin = windows[:, 0].mean(axis=1)
     windows -= origin[:, None, None]
-    largest = _positive(np.maximum(windows.max(axis=(1, 2)), -windows.min(axis=(1, 2))))
-    scale = largest * _positive((windows[:, 0] / largest[:, None]).std(axis=1))
+    largest = positive_or_one(np.maximum(windows.max(axis=(1, 2)), -windows.min(axis=(1, 2))))
+    scale = largest * positive_or_one((windows[:, 0] / largest[:, None]).std(axis=1))
     windows /= scale[:, None, None]
 
     means = windows.mean(axis=2)
@@ -36,7 +37,9 @@ def fit_whitening(chunk: np.ndarray, lags: int) -> Whitening:
     level = windows[:, 0].clip(-SQUARE_LIMIT, SQUARE_LIMIT)
     square = level**2
     square_slope = (
-        np.vecdot(square, level - level.mean(axis=1)[:, None]) / _positive(level.var(axis=1)) / level.shape[1]
+        np.vecdot(square, level - level.mean(axis=1)[:, None])
+        / positive_or_one(level.var(axis=1))
+        / level.shape[1]
     )
     square_mean = square.mean(axis=1) - square_slope * level.mean(axis=1)
     sign = _upwards(level, surprise)
@@ -56,7 +59,3 @@ def _upwards(level: np.ndarray, surprise: np.ndarray) -> np.ndarray:
     for _ in range(VOTING_ROUNDS):
         votes = level @ (votes @ level) / level.shape[1]
     return np.where(votes < 0, -1.0, 1.0)
-
-
-def _positive(values: np.ndarray) -> np.ndarray:
-    return np.where(values > 0, values, 1)

@@ -13,7 +13,7 @@ from sidec_jax.data.runs import derive, stacks
 from sidec_jax.data.trajectories import Trajectories
 from sidec_jax.host.errors import InputError, some
 from sidec_jax.stats.design import AnyArray
-from sidec_jax.stats.moments import gram
+from sidec_jax.stats.moments import gram, positive_or_one
 from sidec_jax.stats.sampling import sample_runs, scattered_frames
 from sidec_jax.stats.weighting import quiet_unit
 
@@ -146,7 +146,7 @@ def _correlation(frames: AnyArray) -> AnyArray:
     xp = frames.__array_namespace__()
     seen = ~xp.isnan(frames)
     centred = xp.where(seen, frames - xp.nansum(frames, axis=0) / xp.maximum(seen.sum(axis=0), 1), 0)
-    centred /= xp.maximum(xp.abs(centred).max(axis=0), 1e-300)
-    centred /= xp.maximum(xp.linalg.norm(centred, axis=0), 1e-300)
+    centred /= positive_or_one(xp.abs(centred).max(axis=0))
+    centred /= positive_or_one(xp.linalg.norm(centred, axis=0))
     flat = centred.mT.reshape(-1, frames.shape[1])
-    return gram(flat / xp.maximum(xp.linalg.norm(flat, axis=0), 1e-300))
+    return gram(flat / positive_or_one(xp.linalg.norm(flat, axis=0)))

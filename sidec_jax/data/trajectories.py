@@ -129,8 +129,10 @@ class Trajectories:
         """
         columns = self.nodes * self.features
         most = max(FEWEST_FRAMES, columns, CELLS_PER_CHUNK // columns)
-        wanted = min(self.frames + reach * (len(self.runs) - 1), most)
-        grain = max(256, 2 ** (wanted.bit_length() - 2))
+        total = self.frames + reach * (len(self.runs) - 1)
+        # Even shares, so that the last piece is not nearly all padding.
+        wanted = -(-total // -(-total // most))
+        grain = max(256, 2 ** (wanted.bit_length() - (2 if total <= most else 3)))
         shape = (reach + (frames or max(1, -(-wanted // grain)) * grain), self.nodes, self.features)
         gap = np.full((reach, *shape[1:]), np.nan)
         chunk, filled = np.full(shape, np.nan), 0

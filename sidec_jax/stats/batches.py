@@ -1,12 +1,11 @@
-"""Batches that suit the device: of targets, and of whatever ``vmap`` runs over."""
+"""Batches of targets that suit the device."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.custom_batching import sequential_vmap
 
 Tree = TypeVar("Tree")
 # In elements. A CPU is several times faster if a batch fits its cache; elsewhere only memory bounds it.
@@ -20,15 +19,3 @@ def for_each_target(function: Callable[[Array], Tree], targets: int, elements: i
     order = (jnp.arange(batches * -(-targets // batches)) % targets).reshape(batches, -1)
     results = jax.lax.map(jax.vmap(function), order)
     return jax.tree.map(lambda part: part.reshape(-1, *part.shape[2:])[:targets], results)
-
-
-def one_at_a_time(function: Callable[..., Tree]) -> Callable[..., Tree]:
-    """On a CPU, ``vmap`` then loops, so that one member's large arrays stay in the cache."""
-
-    @jax.custom_jvp
-    def looping(*arguments: Any) -> Tree:
-        return (sequential_vmap(function) if jax.default_backend() == "cpu" else function)(*arguments)
-
-    # A custom batching rule has no reverse mode, so derivatives take the plain function.
-    looping.defjvp(lambda primals, tangents: jax.jvp(function, primals, tangents))
-    return looping

@@ -19,7 +19,9 @@ def lagged(series: Any, lags: int) -> list[Any]:
 
 def complete_rows(runs: Sequence[np.ndarray], lags: int) -> int:
     """How many stretches of ``lags + 1`` consecutive frames hold no NaN."""
-    complete = (~np.isnan(stack).any(axis=(2, 3)) for stack in stacks(runs, overlap=lags))
+    complete = (
+        ~np.isnan(stack).any(axis=(2, 3)) for stack in stacks(runs, overlap=lags) if stack.shape[1] > lags
+    )
     return sum(int(np.all(lagged(frames, lags), axis=0).sum()) for frames in complete)
 
 

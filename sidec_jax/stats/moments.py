@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from sidec_jax.stats.lagged import lagged
@@ -38,12 +39,11 @@ class Moments(NamedTuple):
         return self.scatter / positive_or_one(self.weight)[..., None, None]
 
 
-def positive_or_one(values: Array) -> Array:
-    """A safe divisor, masked before the division so that gradients stay finite too."""
-    return jnp.where(values > 0, values, 1)
+def positive_or_one(values: Any) -> Any:
+    """A safe divisor in NumPy or JAX, masked before the division so that gradients stay finite too."""
+    return (jnp if isinstance(values, Array) else np).where(values > 0, values, 1)
 
 
-@jax.default_matmul_precision("highest")
 def row_moments(rows: Array, weights: Array) -> Moments:
     """Moments of ``(row, column)`` values. A row of weight zero is ignored, whatever it holds."""
     chex.assert_shape(rows, (weights.shape[0], None))
@@ -65,9 +65,11 @@ def _block_moments(rows: Array, weights: Array) -> Moments:
     used = weights > 0
     rows = jnp.where(used[:, None], rows, 0)
     weights = weights.astype(rows.dtype)
-    mean = weights @ rows / positive_or_one(weights.sum())
-    root = used * jnp.sqrt(positive_or_one(weights))
-    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, gram(root[:, None] * (rows - mean)))
+    # As a decorator, JAX 0.10 would mix up the outer settings of two threads.
+    with jax.default_matmul_precision("highest"):
+        mean = weights @ rows / positive_or_one(weights.sum())
+        scatter = gram((used * jnp.sqrt(positive_or_one(weights)))[:, None] * (rows - mean))
+    return Moments(used.sum(dtype=rows.dtype), weights.sum(), mean, scatter)
 
 
 def gram(rows: Any) -> Any:

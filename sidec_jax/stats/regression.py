@@ -11,7 +11,7 @@ import numpy as np
 from sidec_jax.compiling import compiled_if_large, with_spare_rows
 from sidec_jax.stats.design import AnyArray, Design, residual_floor, unweighted_rows
 from sidec_jax.stats.linalg import RIDGE
-from sidec_jax.stats.moments import gram
+from sidec_jax.stats.moments import gram, positive_or_one
 from sidec_jax.stats.weighting import sample_weights
 
 
@@ -61,7 +61,7 @@ def _standardised(
     rows -= weights @ rows / weights.sum()
     rows *= xp.sqrt(weights)[:, None]
     norms = xp.sqrt(xp.einsum("rc,rc->c", rows, rows))
-    rows /= xp.where(norms > 0, norms, 1)
+    rows /= positive_or_one(norms)
     return rows, ((latest - design.origin) / design.scale).reshape(len(rows), -1), norms
 
 

@@ -42,7 +42,15 @@ class Case(NamedTuple):
     dataset: str
     nodes: int
     draws: Sequence[Draw]
-    simulate: Callable[[Sequence[Draw]], list[Problem]]
+    simulate: Callable[[Sequence[Draw], Report], list[Problem]]
+
+
+class Store(NamedTuple):
+    """Where results are kept, and what they all depend on. Their seconds depend on the workers."""
+
+    folder: Path
+    code: str
+    workers: int
 
 
 def compare(
@@ -99,7 +107,6 @@ def compare(
     named = [label for label, system in systems.items() if not callable(system)]
     if not named and (graphs, trajectories, frames, noise) != (None, None, None, 0):
         raise InputError("graphs, trajectories, frames and noise are for named systems, and there is none.")
-    checkpoints = None if out is None else Path(out) / "checkpoints"
     if out is not None:
         earlier_runs(Path(out))  # a file that could not be added to is refused before the work, not after
 
@@ -113,10 +120,11 @@ def compare(
         measured = [np.zeros((len(chosen), len(case.draws), len(MEASURED))) for case in cases]
         levels = dict.fromkeys(systems, 0.0) | dict.fromkeys(named, float(noise))
         # Groups of one size share their programs, so two workers should not start on them together.
-        order = sorted(range(len(cases)), key=lambda place: cases[place].draws[0])
-        jobs = [partial(_run, cases[place], chosen, measured[place], scoring, checkpoints) for place in order]
+        order = sorted(my_share(range(len(cases))), key=lambda place: cases[place].draws[0])
+        store = None if out is None else Store(Path(out) / "checkpoints", source_digest(), workers)
+        jobs = [partial(_run, cases[place], chosen, measured[place], scoring, store) for place in order]
         try:
-            run_jobs(list(my_share(jobs)), workers, report)
+            run_jobs(jobs, workers, report)
         except BaseException:
             finished = _table(cases, chosen, _rows(measured), levels)
             if out is not None and len(finished.runs):
@@ -133,17 +141,16 @@ def _run(
     methods: Mapping[str, Method],
     into: np.ndarray,
     scoring: str,
-    checkpoints: Path | None,
+    store: Store | None,
     report: Report,
 ) -> None:
     """Fill in each method's values as it finishes."""
     with _titled(f"{case.dataset}, {case.nodes} nodes", report) as within:
-        within("simulating", None)
-        problems = case.simulate(case.draws)
+        problems = case.simulate(case.draws, within)
     for place, (label, method) in enumerate(methods.items()):
         with _titled(f"{case.dataset}, {case.nodes} nodes, {label}", report) as within:
             into[place] = measure(
-                method, problems, [draw.seed for draw in case.draws], checkpoints, within, scoring
+                method, problems, [draw.seed for draw in case.draws], store, within, scoring
             )
 
 
@@ -167,12 +174,12 @@ def measure(
     method: Method,
     problems: Sequence[Problem],
     seeds: Sequence[int],
-    checkpoints: Path | None,
+    store: Store | None,
     report: Report,
     scoring: str = "pooled",
 ) -> np.ndarray:
     """The values of ``MEASURED`` for each problem. The method never sees a true graph."""
-    datasets = [problem.data for problem in problems]
+    datasets, checkpoints = [problem.data for problem in problems], None if store is None else store.folder
 
     def run() -> dict[str, np.ndarray]:
         graphs = [
@@ -188,11 +195,11 @@ def measure(
             if graph.type_probabilities is not None
         }
 
-    if checkpoints is None or (identity := _identity(method, datasets)) is None:
+    if store is None or (identity := _identity(method, datasets)) is None:
         found = timed(run)
     else:
         key = {"method": identity, "data": [data.digest for data in datasets], "seeds": list(seeds)}
-        found = Stage(checkpoints, "infer", key | {"code": source_digest()}).result(run)
+        found = Stage(store.folder, "infer", key | {"code": store.code, "workers": store.workers}).result(run)
     rows = []
     for place, (data, truth) in enumerate(problems):
         scores, selected = found["scores"][place], found["selected"][place]

@@ -17,6 +17,7 @@ from sidec_jax.devices import device_memory, over_devices
 from sidec_jax.host.errors import InputError, as_input_error, check_count
 from sidec_jax.host.limits import GIB, check_size
 from sidec_jax.results.metrics import scorable_truth
+from sidec_jax.terminal import Report, silent
 from simulators import add_noise
 from simulators.catalogue import Size, System
 
@@ -70,13 +71,16 @@ def seeds_at_once(system: System, size: Size) -> int:
     return max(1, fitting)
 
 
-def simulate(system: System, size: Size, noise: float, draws: Sequence[Draw]) -> list[Problem]:
+def simulate(
+    system: System, size: Size, noise: float, draws: Sequence[Draw], report: Report = silent
+) -> list[Problem]:
     """All draws under one ``vmap``, a chunk of trajectories at a time. Large data waits in a file."""
     graph_keys, data_keys = _keys(size.nodes, over_devices(np.array(draws)))
     structures = _structures(graph_keys, system, size)
 
     def chunks() -> Iterator[np.ndarray]:
         for start in range(0, size.trajectories, CHUNK):
+            report("Simulating", None)
             part = size._replace(trajectories=min(CHUNK, size.trajectories - start))
             yield np.asarray(_chunk(data_keys, start, structures, system, part, noise)).swapaxes(0, 1)
 
@@ -87,10 +91,11 @@ def simulate(system: System, size: Size, noise: float, draws: Sequence[Draw]) ->
     ]
 
 
-def call(function: SystemFn, nodes: int, draws: Sequence[Draw]) -> list[Problem]:
+def call(function: SystemFn, nodes: int, draws: Sequence[Draw], report: Report) -> list[Problem]:
     """The user's function is called once per draw, so it may use NumPy or read files."""
     problems = []
     for key in _keys(nodes, np.array(draws))[1]:
+        report("Simulating", None)
         result = function(key, nodes)
         if not isinstance(result, tuple | list) or len(result) != 2:
             raise InputError(f"A system must return (trajectories, graph), not {type(result).__name__}.")

@@ -1,5 +1,6 @@
 """Running a sweep's jobs side by side, so that one compiles or plans while another computes."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from threading import Event
@@ -30,8 +31,11 @@ def run_jobs(jobs: Sequence[Callable[[Report], None]], workers: int, report: Rep
         for job in jobs:
             run(job)
         return
-    # NumPy's idle threads spin, and would take the cores from the other workers.
-    with at_most_threads(max(1, cpu_count() // workers)), ThreadPoolExecutor(workers) as threads:
+    with (
+        at_most_threads(max(1, cpu_count() // workers)),  # NumPy's idle ones would spin on the others' cores
+        warnings.catch_warnings(),  # jobs that each change the filters may restore them out of order
+        ThreadPoolExecutor(workers) as threads,
+    ):
         try:
             for future in as_completed([threads.submit(run, job) for job in jobs]):
                 future.result()

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -59,6 +60,9 @@ def test_wide_data_gets_fewer_views_and_each_pair_is_judged_alone(autoregression
     for limit in "DELAYS", "SURPRISES", "BROAD":
         monkeypatch.setattr(f"sidec_jax.auto.planner.MOST_FOR_{limit}", 10)
     monkeypatch.setattr("sidec_jax.auto.judge.ruling.MOST_NODES_AT_ONCE", 10)
+    # Neither JAX nor the store of traces would notice the patches, so this takes programs of its own.
+    monkeypatch.setattr("sidec_jax.auto.programs.small_size", lambda *_: None)
+    monkeypatch.setattr("sidec_jax.auto.programs.stored", partial)
     graph = infer(autoregression(0.4 * np.eye(14) + 0.4 * truth, 2000))
     assert "14 columns" in graph.settings["choices"]["long_delays"]["reason"]
     assert graph.scores[truth].min() > graph.scores[~truth].max() and not graph.selected[~truth].any()

@@ -67,4 +67,4 @@ def test_complete_rows_are_counted_within_each_run(lengths, lags, seed):
     rng = np.random.default_rng(seed)
     runs = [np.where(rng.random((length, 2, 1)) < 0.1, np.nan, 1) for length in sorted(lengths)]
     expected = sum(not np.isnan(run[t - lags : t + 1]).any() for run in runs for t in range(lags, len(run)))
-    assert complete_rows(runs, lags) == expected
+    assert complete_rows(runs, lags) == expected and complete_rows(runs, 10**12) == 0

@@ -204,6 +204,8 @@ def test_two_workers_give_the_table_of_one(tmp_path):
         for workers in (1, 2)
     )
     pd.testing.assert_frame_equal(one.drop(columns="seconds"), two.drop(columns="seconds"))
+    alone = compare(methods, **SMALL, graphs=3, out=tmp_path / "2").runs
+    assert not set(alone["seconds"]) & set(two["seconds"])
 
 
 def test_one_worker_s_error_stops_the_others():

@@ -39,6 +39,7 @@ def render(graph: Findings, truth: np.ndarray | None, template: str) -> str:
     most = {"selected": MOST_LISTED, "likely": MOST_LISTED, "others": RUNNERS_UP}
     # The user's Matplotlib style must not turn names into TeX, or pictures into separate files.
     style = {"svg.fonttype": "none", "svg.image_inline": True, "svg.hashsalt": "sidec", "text.usetex": False}
+    style |= {"figure.autolayout": False, "figure.constrained_layout.use": False}
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
         drawn = {name: _svg(figure) for name, figure in pictures(graph, truth).items()}
     explorer = {}
