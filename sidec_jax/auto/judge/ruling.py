@@ -18,6 +18,7 @@ from sidec_jax.auto.judge.inputs import (
     pair_inputs,
     summarise,
 )
+from sidec_jax.auto.judge.network import Judge
 from sidec_jax.auto.knowledge import Told
 from sidec_jax.stats.batches import for_each_target
 from sidec_jax.training.stages import unflatten
@@ -104,10 +105,10 @@ def as_odds(logits: Array, nodes: Array | int) -> tuple[Array, Array]:
 def rule(weights: Weights, views: Stacked, told: Told) -> Ruling:
     summary, nodes = summarise(views), views.real.sum(dtype=views.whole.dtype)
     if len(views.pairs) <= MOST_NODES_AT_ONCE:
-        logits = _apply(weights.params, *network_inputs(weights, views, summary, told))[0]
+        logits = Judge().apply(weights.params, *network_inputs(weights, views, summary, told))[0]
     else:
         logits = _one_by_one(weights, views, summary, told)
-    limits = _apply(weights.params, weights.scaled("whole", summary.whole), method="limits")
+    limits: Any = Judge().apply(weights.params, weights.scaled("whole", summary.whole), method="limits")
 
     entries, (low, high) = summary.whole[: len(SUMMARISED)], weights.seen
     excess = (
@@ -122,13 +123,6 @@ def rule(weights: Weights, views: Stacked, told: Told) -> Ruling:
     )
 
 
-def _apply(params: Any, *inputs: Array, method: str | None = None) -> Any:
-    """A process that finds the judge's trace stored never imports Flax."""
-    from sidec_jax.auto.judge.network import Judge
-
-    return Judge().apply(params, *inputs, method=method)
-
-
 def _one_by_one(weights: Weights, views: Stacked, summary: Summary, told: Told) -> Array:
     facts = told.inputs()
     nodes, whole = weights.scaled("nodes", summary.nodes), weights.scaled("whole", summary.whole)
@@ -139,7 +133,7 @@ def _one_by_one(weights: Weights, views: Stacked, summary: Summary, told: Told) 
             "pairs", pair_inputs(views.pairs[:, source], summary.strongest[source], summary)
         )
         pairs, reverses = _with_knowledge(pairs, facts[source]), _with_knowledge(reverses, facts[:, source])
-        logits = _apply(
+        logits = Judge().apply(
             weights.params, pairs[None], reverses[None], nodes[source, None], nodes, whole, method="alone"
         )
         return (logits[0],)
