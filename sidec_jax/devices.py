@@ -49,7 +49,8 @@ def stream_moments(
         )
     if totals is None:
         raise InputError("There are no chunks to take moments of.")
-    total = compiled(merge_stacked, "light")(jax.device_get(totals))
+    totals = jax.device_get(totals) if mesh.size > 1 else totals
+    total = compiled(merge_stacked, "light")(totals)
     return merge_stacked(from_all_hosts(total)) if across_hosts else total
 
 

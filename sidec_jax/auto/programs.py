@@ -38,8 +38,9 @@ class Programs:
         return (grown(chunk, self.size, 2) for chunk in chunks) if self.small else chunks
 
     def look(self, sums: Sums) -> Sight:
+        sums = on_device(sums)
         rehearse(_look_and_weigh, self.plan, sums)
-        return take_views(self.plan, on_device(sums), self._jit)
+        return take_views(self.plan, sums, self._jit)
 
     def weigh(self, sight: Sight, fdr: float) -> Weighed:
         weighed: Any = jax.device_get(weigh_views(self.plan, sight, fdr, jit=self._jit))

@@ -60,13 +60,13 @@ class Drift(NamedTuple):
         return self._residual(run)
 
     def _residual(self, run: np.ndarray) -> np.ndarray:
-        basis, solver = (_remembered if len(run) <= LONGEST_REMEMBERED else _with_inverse)(self, len(run))
         columns = np.array(run, float).reshape(len(run), -1)
         columns -= np.fmax.reduce(columns)  # a large offset would cost the fit its accuracy
         seen = ~np.isnan(columns)
         if seen.all():
+            basis, solver = (_remembered if len(run) <= LONGEST_REMEMBERED else _with_inverse)(self, len(run))
             return (columns - basis @ (solver @ columns)).reshape(run.shape)
-        usual = seen.any(axis=1)
+        basis, usual = self._basis(len(run)), seen.any(axis=1)
         alike = (seen == usual[:, None]).all(axis=0)
         for frames, group in [
             (usual, np.flatnonzero(alike)),

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, Literal
 
 import jax
+from joblib import cpu_count
 
 # ``jax.jit``, or ``compiled`` in its place.
 Jit = Callable[..., Callable[..., Any]]
@@ -22,7 +23,7 @@ OPTIONS: dict[Work, dict[str, Any]] = {
     "network": {"xla_backend_optimization_level": 1, "xla_cpu_prefer_vector_width": 512},
 }
 # Each part of a program costs time of its own, so XLA's 32 pay only on as many cores.
-PARTS = {"xla_cpu_parallel_codegen_split_count": min(os.cpu_count() or 1, 32)}
+PARTS = {"xla_cpu_parallel_codegen_split_count": min(cpu_count(), 32)}
 
 
 def compiled(function: Callable[..., Any], work: Work = "usual", **options: Any) -> Callable[..., Any]:

@@ -9,6 +9,8 @@ from jax import Array
 from jax.custom_batching import sequential_vmap
 from jax.scipy.linalg import lu_factor, lu_solve
 
+from simulators.matrices import exponential_less_identity
+
 SQUARINGS = 6
 LARGEST_ELIMINATION = 32
 
@@ -16,11 +18,7 @@ LARGEST_ELIMINATION = 32
 def trace_exponential(squares: Array) -> tuple[Array, Array]:
     """NOTEARS's tr exp(M) - d. Working with exp(M) - I adds only positive terms, so nothing cancels."""
     identity = jnp.eye(squares.shape[-1], dtype=squares.dtype)
-    small = squares / 2**SQUARINGS
-    second = small @ small
-    walks = small + second @ (identity / 2 + small / 6 + second / 24)
-    for _ in range(SQUARINGS):
-        walks = 2 * walks + walks @ walks
+    walks = exponential_less_identity(squares, SQUARINGS)
     return jnp.trace(walks, axis1=-2, axis2=-1), (identity + walks).mT
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from sidec_jax.effects.changes import Change, clearest_change
 from sidec_jax.effects.equations import Equation, Window, choose_windows, fit_equation, gram_of, lag_ranges
 from sidec_jax.effects.series import Series
+from sidec_jax.stats.moments import positive_or_one
 
 HELD_OUT = 0.2
 # Up to this many pairs times rows, any pair may be found to change; beyond, only the edges.
@@ -147,4 +148,4 @@ def _skill(misses: np.ndarray, own_misses: np.ndarray, same_step: list[tuple[int
             break
     both = ~np.isnan(carried + own_misses)
     own = np.sum(own_misses**2, axis=1, where=both)
-    return np.where(own > 0, 1 - np.sum(carried**2, axis=1, where=both) / np.where(own > 0, own, 1), 0)
+    return np.where(own > 0, 1 - np.sum(carried**2, axis=1, where=both) / positive_or_one(own), 0)

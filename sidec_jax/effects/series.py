@@ -7,6 +7,7 @@ import numpy as np
 
 from sidec_jax.cleaning.repair import Repaired
 from sidec_jax.data.runs import copied, lengths
+from sidec_jax.stats.moments import positive_or_one
 from sidec_jax.stats.sampling import end_to_end
 
 MOST_CELLS, FEWEST_FRAMES, MOST_FRAMES = 2**23, 5000, 100_000
@@ -86,7 +87,7 @@ def lay_out(
         explainable &= ~perturbed[run].T
     past = place - np.maximum.accumulate(np.where(np.isnan(values).any(axis=0), place, -1)) - 1
     centre, scale = values.mean(axis=1, where=past >= 0), values.std(axis=1, where=past >= 0)
-    scale = np.where(scale > 0, scale, 1)
+    scale = positive_or_one(scale)
     standard = (values - centre[:, None]) / scale[:, None]
     return Series(
         standard,

@@ -26,7 +26,7 @@ from sidec_jax.stats.sampling import sample_runs
 from sidec_jax.vde.settings import DEFAULT_VDE, VdeSettings
 
 SPARE_ROWS = 3
-MOST_LIGHT_NODES, MOST_LOW_ORDER_NODES = 128, 400
+MOST_LOW_ORDER_NODES = 400
 DISTANCE_FRAMES, MOST_RANKED = 2000, 2**24
 # Whole runs are taken until about this many frames show the autocorrelations.
 PERSISTENCE_FRAMES = 4096
@@ -45,6 +45,8 @@ class Pcor(WithErrorRate):
     # The most nodes that one correlation involves, and the frames between source and target.
     involved: ClassVar[float] = np.inf
     shift: ClassVar[int] = 0
+    # Up to these, optimising its programs would take longer than running them.
+    most_light_nodes: ClassVar[int] = 128
 
     @property
     def kind(self) -> str:
@@ -67,7 +69,7 @@ class Pcor(WithErrorRate):
         def apply(data: Trajectories) -> Evidence:
             moments = context.moments(_moments(self.shift), map(channels, data.chunks(self.shift)))
             dof = np.maximum((float(moments.rows.min()) - involved + 2) / inflation - 2, 1)
-            work: Work = "light" if data.nodes <= MOST_LIGHT_NODES and self.kind != "low-order" else "usual"
+            work: Work = "light" if data.nodes <= self.most_light_nodes else "usual"
             correlations = compiled(channel_correlations, work, static_argnames="kind")(moments, self.kind)
             found = compiled(pair_evidence, work)(correlations, dof, context.allowed, self.fdr)
             return _with_timing(found, self.shift)
@@ -121,6 +123,7 @@ class LowOrder(Pcor):
 
     name = "low-order"
     involved = 4
+    most_light_nodes = 0
 
     def prepare(self, data: Trajectories, context: Context) -> Prepared:
         if data.nodes > MOST_LOW_ORDER_NODES:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import jax
 
 from sidec_jax.stats.lagged import lagged
+from sidec_jax.stats.moments import positive_or_one
 
 # A NumPy array on the host, a JAX array once traced.
 AnyArray = Any
@@ -111,11 +112,10 @@ def step_sizes(unit: AnyArray, chunk: AnyArray) -> tuple[AnyArray, AnyArray]:
 
 def level_and_increment_variance(design: Design, variance: AnyArray) -> tuple[AnyArray, AnyArray]:
     """Both ``(node, feature)``, from every column's variance. A constant increment is given variance 1."""
-    xp = variance.__array_namespace__()
     nodes, features = design.origin.shape
     level = variance[: nodes * design.lags * features].reshape(nodes, design.lags, features)[:, 0]
     increment = variance[-nodes * features :].reshape(nodes, features)
-    return level, xp.where(increment > 0, increment, 1)
+    return level, positive_or_one(increment)
 
 
 def residual_floor(design: Design, variance: AnyArray) -> AnyArray:

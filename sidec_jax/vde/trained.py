@@ -20,6 +20,9 @@ FORMAT, FORMAT_VERSION = "sidec_jax VDE model", 1
 # Hidden activations in a block of points. Data of any shape is cut into these, and shares one program.
 BLOCK_ACTIVATIONS = 2**21
 
+_encode = jax.jit(encode, static_argnames="settings")
+_encode_block = compiled(encode, "network", static_argnames="settings")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class VdeModel:
@@ -40,7 +43,7 @@ class VdeModel:
     def __call__(self, frames: Any) -> Array:
         """From ``(..., node, feature)`` to ``(..., node, latent)``."""
         self._check(frames)
-        return jax.jit(encode, static_argnames="settings")(self.encoder, frames, self.settings)
+        return _encode(self.encoder, frames, self.settings)
 
     def on_host(self, frames: np.ndarray) -> np.ndarray:
         """The same from and to NumPy, and faster."""
@@ -48,11 +51,8 @@ class VdeModel:
         points, size = frames.reshape(-1, frames.shape[-1]), max(1, BLOCK_ACTIVATIONS // self.settings.width)
         blocks = np.split(points, range(size, len(points), size))
         blocks[-1] = np.pad(blocks[-1], ((0, size - len(blocks[-1])), (0, 0)))
-        program, encoder = (
-            compiled(encode, "network", static_argnames="settings"),
-            jax.device_put(self.encoder),
-        )
-        latents = np.concatenate([program(encoder, block, self.settings) for block in blocks])
+        encoder = jax.device_put(self.encoder)
+        latents = np.concatenate([_encode_block(encoder, block, self.settings) for block in blocks])
         return latents[: len(points)].reshape(*frames.shape[:-1], -1)
 
     def _check(self, frames: Any) -> None:

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from simulators.matrices import exponential_less_identity
 from simulators.worlds.dice import Dice, pick
 from simulators.worlds.dynamics import all_paths, low_pass, spectral_radius
 from simulators.worlds.graphs import draw_graph
@@ -102,11 +103,7 @@ def simulate_brain(key: Array, brain: Brain, trajectories: int, frames: int) -> 
 
 
 def exponential(matrix: Array) -> Array:
-    """By scaling and squaring. The identity is added last, so that it rounds nothing away."""
-    small = matrix / 2**DOUBLINGS
-    start = small + small @ (small / 2 + small @ (small / 6 + small @ small / 24))
-    excess = jax.lax.fori_loop(0, DOUBLINGS, lambda _, part: 2 * part + part @ part, start)
-    return jnp.eye(len(matrix)) + excess
+    return jnp.eye(len(matrix)) + exponential_less_identity(matrix, DOUBLINGS)
 
 
 def balloon(drive: Array, transit: Array, step: Array) -> Array:
